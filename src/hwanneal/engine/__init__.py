@@ -1,0 +1,1 @@
+"""What runs a network: cell dynamics, vector lanes and the kernels built from them."""

@@ -1,0 +1,73 @@
+"""Moving lanes between arrays and registers. Nothing here checks bounds."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from hwanneal.engine.lanes.vector import I64, LINE_BYTES, Lanes, line_of
+
+
+def allocate(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """A zeroed array of `shape` lines, each on a cache line of its own."""
+    size = LINE_BYTES
+    for length in shape:
+        size *= length
+    raw = np.zeros(size + LINE_BYTES, np.uint8)
+    skip = -raw.__array_interface__["data"][0] % LINE_BYTES
+    return raw[skip : skip + size].view(dtype).reshape(*shape, LINE_BYTES // np.dtype(dtype).itemsize)
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, element: Any, index: Any) -> Any:
+    """Where item `index` lies, if a contiguous array is read as items of the LLVM type `element`."""
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, element.as_pointer()), [index], inbounds=True)
+
+
+def _group_address(context: Any, builder: Any, signature: Any, operands: Any, lanes: Lanes) -> Any:
+    index = context.cast(builder, operands[1], signature.args[1], types.int64)
+    return address(context, builder, signature.args[0], operands[0], context.get_value_type(lanes), index)
+
+
+@intrinsic
+def load(_: Any, lines: Any, index: Any) -> Any:
+    """Line `index` of a contiguous array."""
+    lanes = line_of(lines.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.load(_group_address(context, builder, signature, operands, lanes), align=1)
+
+    return lanes(lines, index), emit
+
+
+@intrinsic
+def store(_: Any, groups: Any, index: Any, value: Any) -> Any:
+    """Write lanes to a contiguous array, as its group number `index`."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        builder.store(operands[2], _group_address(context, builder, signature, operands, value), align=1)
+
+    return (types.void(groups, index, value), emit) if groups.dtype == value.dtype else None
+
+
+@intrinsic
+def mask_to_bits(_: Any, mask: Any) -> Any:
+    """A comparison's result as an integer, with lane k in bit k."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.zext(builder.bitcast(operands[0], ir.IntType(mask.count)), I64)
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def bits_to_mask(_: Any, bits: Any) -> Any:
+    """An unsigned integer as a condition for `select`, with one lane for each of its bits."""
+    lanes = Lanes(types.boolean, bits.bitwidth)
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.bitcast(operands[0], context.get_value_type(lanes))
+
+    return lanes(bits), emit

@@ -1,0 +1,44 @@
+"""One pass over a network's weights, for the scales that packing and planning need."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hwanneal.model.couplings import Coupling, row_span
+from hwanneal.model.network import Network
+from hwanneal.support.compiling import kernel
+
+
+class Survey(NamedTuple):
+    """For each cell, figures of its row of weights. `bias` is that of the equivalent network of spins."""
+
+    total: np.ndarray
+    absolute: np.ndarray
+    norm: np.ndarray
+    peak: np.ndarray
+    bias: np.ndarray
+
+
+def survey(network: Network) -> Survey:
+    figures = np.empty((5, network.cells))
+    _survey(network.feedback, network.bias, network.low, figures)
+    return Survey(*figures)
+
+
+@kernel
+def _survey(coupling: Coupling, bias: np.ndarray, low: float, figures: np.ndarray) -> None:
+    for cell in range(coupling.cells):
+        total = absolute = squares = peak = 0.0
+        start, stop = row_span(coupling, cell)
+        for entry in range(start, stop):
+            weight = coupling.weights[entry]
+            total += weight
+            absolute += abs(weight)
+            squares += weight * weight
+            peak = max(peak, abs(weight))
+        figures[0, cell] = total
+        figures[1, cell] = absolute
+        figures[2, cell] = max(math.sqrt(squares), peak)  # the squares of tiny weights underflow
+        figures[3, cell] = peak
+        figures[4, cell] = (2 * bias[cell] + (1 + low) * total) / (1 - low)

@@ -1,0 +1,1 @@
+"""What a network is: couplings, neurons, gain schedules and energy."""

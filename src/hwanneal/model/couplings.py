@@ -1,0 +1,139 @@
+"""Couplings: the weights between cells, stored sparsely or densely.
+
+A kernel walks any coupling the same way, and is compiled for the kind that it gets:
+
+    start, stop = row_span(coupling, cell)
+    for entry in range(start, stop):
+        source, weight = source_of(coupling, start, entry), coupling.weights[entry]
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hwanneal.support.compiling import kernel, specialized
+
+# From this share of nonzero weights on, a matrix is the smaller and the faster form.
+DENSE_SHARE = 0.25
+SMALLEST_DENSE = 64
+
+
+class Sparse(NamedTuple):
+    """Compressed rows. No row names a source twice."""
+
+    cells: int
+    starts: np.ndarray
+    sources: np.ndarray
+    weights: np.ndarray
+
+    def __matmul__(self, outputs: np.ndarray) -> np.ndarray:
+        import scipy.sparse
+
+        return scipy.sparse.csr_array((self.weights, self.sources, self.starts), (self.cells, self.cells)) @ outputs
+
+
+class Dense(NamedTuple):
+    """A square matrix, flattened row by row."""
+
+    cells: int
+    weights: np.ndarray
+
+    def __matmul__(self, outputs: np.ndarray) -> np.ndarray:
+        return self.weights.reshape(self.cells, self.cells) @ outputs
+
+
+Coupling = Sparse | Dense
+
+
+def row_span(coupling: Any, cell: Any) -> tuple[Any, Any]:
+    """The first entry of a cell's row, and the one after its last. For kernels only."""
+    raise NotImplementedError
+
+
+def source_of(coupling: Any, start: Any, entry: Any) -> Any:
+    """The cell whose output an entry weighs, in the row that begins at `start`. For kernels only."""
+    raise NotImplementedError
+
+
+# Unsigned indices spare each array access Numba's test for a negative one.
+@specialized(row_span)
+def _row_span(coupling: Any, cell: Any) -> Any:
+    if coupling.instance_class is Dense:
+        return lambda coupling, cell: (np.uint64(cell * coupling.cells), np.uint64((cell + 1) * coupling.cells))
+    return lambda coupling, cell: (np.uint64(coupling.starts[cell]), np.uint64(coupling.starts[cell + 1]))
+
+
+@specialized(source_of)
+def _source_of(coupling: Any, start: Any, entry: Any) -> Any:
+    if coupling.instance_class is Dense:
+        return lambda coupling, start, entry: entry - start
+    return lambda coupling, start, entry: np.uint64(coupling.sources[entry])
+
+
+def symmetric_coupling(cells: int, first: np.ndarray, second: np.ndarray, weights: np.ndarray, factor: float) -> Coupling:
+    """Join each pair of cells both ways with `factor` times its weight.
+
+    Repeated pairs add up, and a cell paired with itself is passed over. Indices are int32 and in range.
+    """
+    if cells >= SMALLEST_DENSE and 2 * len(weights) >= DENSE_SHARE * cells**2:
+        matrix = np.zeros((cells, cells))
+        _fill_matrix(first, second, weights, factor, matrix)
+        return Dense(cells, matrix.ravel())
+    room = Sparse(cells, np.zeros(cells + 1, np.uint32), np.empty(2 * len(weights), np.uint32), np.empty(2 * len(weights)))
+    used = _fill_rows(first, second, weights, factor, room, np.empty(cells, np.int64))
+    return Sparse(cells, room.starts, room.sources[:used], room.weights[:used])
+
+
+@kernel
+def _fill_matrix(first: np.ndarray, second: np.ndarray, weights: np.ndarray, factor: float, matrix: np.ndarray) -> None:
+    for pair in range(len(weights)):
+        matrix[np.uint32(first[pair]), np.uint32(second[pair])] += weights[pair]
+    # Mirror in small squares, so that the strided side stays in the cache.
+    cells, side = len(matrix), 16
+    for top in range(0, cells, side):
+        for left in range(top, cells, side):
+            for row in range(np.uint64(top), np.uint64(min(top + side, cells))):
+                for column in range(max(np.uint64(left), row), np.uint64(min(left + side, cells))):
+                    total = factor * (matrix[row, column] + matrix[column, row])
+                    matrix[row, column] = matrix[column, row] = total
+    for cell in range(cells):
+        matrix[cell, cell] = 0
+
+
+@kernel
+def _fill_rows(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray, factor: float, rows: Sparse, slots: np.ndarray
+) -> int:
+    starts, sources, entries = rows.starts, rows.sources, rows.weights
+    for pair in range(len(weights)):
+        if first[pair] != second[pair] and weights[pair] != 0:
+            starts[np.uint32(first[pair] + 1)] += 1
+            starts[np.uint32(second[pair] + 1)] += 1
+    for cell in range(rows.cells):
+        slots[cell] = starts[cell]
+        starts[cell + 1] += starts[cell]
+    for pair in range(len(weights)):
+        if first[pair] != second[pair] and weights[pair] != 0:
+            one, other = np.uint32(first[pair]), np.uint32(second[pair])
+            here, there = np.uint64(slots[one]), np.uint64(slots[other])
+            sources[here], sources[there] = other, one
+            entries[here] = entries[there] = factor * weights[pair]
+            slots[one] += 1
+            slots[other] += 1
+    # Add up repeats in place; `slots` now says where each source was last written.
+    for cell in range(rows.cells):
+        slots[cell] = -1
+    used = 0
+    for cell in range(rows.cells):
+        start, stop = row_span(rows, cell)
+        starts[cell] = begun = used
+        for entry in range(start, stop):
+            source = sources[entry]
+            if slots[source] >= begun:
+                entries[slots[source]] += entries[entry]
+            else:
+                slots[source] = used
+                sources[np.uint64(used)], entries[np.uint64(used)] = source, entries[entry]
+                used += 1
+    starts[rows.cells] = used
+    return used

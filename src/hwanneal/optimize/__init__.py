@@ -1,0 +1,1 @@
+"""Ising, QUBO and Max-Cut problems, mapped onto a network and searched."""

@@ -1,0 +1,105 @@
+"""Running one block of replicas through one regime, on time."""
+
+import math
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from hwanneal.engine.descent import MOST_PASSES, descend
+from hwanneal.engine.dynamics import Analog, Stretch
+from hwanneal.engine.replicas import Replicas, Wiring, wire
+from hwanneal.engine.survey import survey
+from hwanneal.model.network import Network
+from hwanneal.optimize.regimes import Regime
+from hwanneal.optimize.scaling import Scaling
+from hwanneal.optimize.watch import Watch
+
+_STRETCH_WORK = 10_000_000  # cycles between looks at the clock: a few milliseconds
+_CLOSING_SWEEPS = 12  # descent and read-out take about as long as this many sweeps
+_HURRIED_PASSES = 2
+
+
+class Block(NamedTuple):
+    """The answers of one run: a bit for each replica in each cell's signs, and each replica's energy."""
+
+    signs: np.ndarray
+    energies: np.ndarray
+
+    def keeping_better(self, other: "Block") -> "Block":
+        """Replica by replica, the lower of two answers."""
+        better = np.packbits(other.energies <= self.energies, bitorder="little").view(self.signs.dtype)
+        return Block(self.signs & ~better | other.signs & better, np.minimum(self.energies, other.energies))
+
+
+class Annealer:
+    """A network, with its layouts for the kernels made as they are needed. Threads may share it."""
+
+    def __init__(self, network: Network, seed: int, watch: Watch) -> None:
+        self.network, self.seed, self.watch = network, seed, watch
+        self.figures = survey(network)
+        self._wirings: dict[tuple[Scaling, bool], Wiring] = {}
+        self._lock = threading.Lock()
+
+    def wiring(self, regime: Regime) -> Wiring:
+        key = regime.scaling, regime.narrow
+        if key not in self._wirings:
+            with self._lock:
+                if key not in self._wirings:
+                    scales = regime.scaling(self.network, self.figures)
+                    self._wirings[key] = wire(self.network, self.figures, scales, regime.narrow)
+        return self._wirings[key]
+
+    def run(
+        self,
+        regime: Regime,
+        sweeps: int,
+        number: int,
+        starts: np.ndarray | None = None,
+        *,
+        settle: bool = True,
+        remember: bool = False,
+    ) -> Block:
+        """Anneal block `number`. If time runs short the schedule is hurried, and if the search stops it is cut off.
+
+        Args:
+            starts: rows of booleans for the first replicas to start from.
+            settle: end with threshold neurons, in a state that no single flip improves.
+            remember: look at a long run now and then, tell the watch, and return each replica's best state.
+        """
+        wiring, watch = self.wiring(regime), self.watch
+        replicas = Replicas(wiring, self.seed, number, 0.3 if isinstance(regime.rule, Analog) else 1e9)
+        if starts is not None:
+            replicas.start_from(starts)
+        pace = (len(regime.knots) - 1) / max(sweeps - 1, 1)
+        between_looks = max(sweeps // 32, 500 if wiring.work < 1_000_000 else 100) if remember else sweeps
+        at_once = max(1, _STRETCH_WORK // wiring.work)
+        best: Block | None = None
+        sweep, taken, stride, began = 0, 0, 1, watch.elapsed()
+        while sweep < sweeps and not watch.is_over():
+            look = min((sweep // between_looks + 1) * between_looks, sweeps)
+            count = min(at_once, math.ceil((look - sweep) / stride))
+            replicas.advance(regime.rule, Stretch(regime.knots, pace, sweep, min(sweep + count * stride, sweeps), stride))
+            sweep, taken = sweep + count * stride, taken + count
+            watch.sweeps_done += count * stride
+            if sweep >= sweeps:
+                break
+            if sweep >= look:
+                seen = self._read(replicas.signs(), settle)
+                watch.offer(*seen, number)
+                best = seen if best is None else best.keeping_better(seen)
+            if (spent := watch.elapsed() - began) > 0:
+                affordable = watch.remaining() / spent * taken - _CLOSING_SWEEPS
+                if affordable < 1:
+                    watch.stop("time limit")
+                else:
+                    stride = max(1, int((sweeps - sweep) / affordable + 0.8))
+        signs = replicas.signs()
+        del replicas  # the largest arrays of all
+        last = self._read(signs, settle and sweeps > 0)
+        return last if best is None else best.keeping_better(last)
+
+    def _read(self, signs: np.ndarray, settle: bool) -> Block:
+        hurried = self.network.cells > 20_000 and self.watch.is_over()
+        passes = 0 if not settle else _HURRIED_PASSES if hurried else MOST_PASSES
+        return Block(signs, descend(self.network, signs, passes))

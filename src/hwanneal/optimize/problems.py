@@ -1,0 +1,151 @@
+"""The problems that users state, and the network that each maps onto."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from hwanneal.model.couplings import symmetric_coupling
+from hwanneal.model.network import Network
+from hwanneal.optimize.terms import Terms, edges_of, is_graph, is_instance_of, terms_of, terms_of_bqm, with_fields
+from hwanneal.support.checks import finite_number, one_of, real_array
+
+
+class Problem:
+    """A quadratic objective over variables with two values each.
+
+    Attributes:
+        sense: "min" or "max".
+        origin: how its file was read, if it came from one.
+    """
+
+    kind: ClassVar[str]
+    levels: ClassVar[tuple[int, int]]
+    terms: Terms
+    sense: str
+    origin: str | None = None
+
+    @classmethod
+    def from_terms(cls, terms: Terms, sense: str, origin: str | None = None) -> Self:
+        problem = cls.__new__(cls)
+        problem._state(terms, sense)
+        problem.origin = origin
+        return problem
+
+    def _state(self, terms: Terms, sense: str) -> None:
+        self.terms, self.sense = terms, one_of("sense", sense, ("min", "max"))
+
+    @property
+    def labels(self) -> Sequence[Hashable]:
+        """The variables' names, in the order of a solution's values."""
+        return self.terms.labels
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} problem: {self.sense}imize over {len(self):,} variables, {len(self.terms.weights):,} terms>"
+
+    def check_values(self, name: str, values: Any) -> np.ndarray:
+        """One assignment, or several as rows, in the order of `labels`."""
+        array = real_array(name, values)
+        if array.ndim not in (1, 2) or array.shape[-1] != len(self):
+            raise ValueError(f"{name} must have one value for each of {len(self)} variables; got shape {array.shape}")
+        if (wrong := (array != self.levels[0]) & (array != self.levels[1])).any():
+            raise ValueError(f"{name} must hold only {self.levels[0]} and {self.levels[1]}; got {array[wrong][0]:g}")
+        return array.astype(np.int8)
+
+    def objective(self, values: Any) -> float:
+        """The objective of one assignment, added up in float64 from the problem's own terms."""
+        values = self.check_values("values", values)
+        if values.ndim != 1:
+            raise ValueError(f"values must be one assignment; got shape {values.shape}")
+        return self._evaluate(values) + 0.0  # never -0.0
+
+    def _evaluate(self, values: np.ndarray) -> float:
+        terms = self.terms
+        products = values.take(terms.first) * values.take(terms.second)
+        return float((terms.weights * products).sum() + (terms.linear * values).sum() + terms.offset)
+
+    def mapping(self) -> tuple[Network, float, float]:
+        """A network, a factor and a constant such that the objective is `factor * energy + constant`."""
+        terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0
+        feedback = symmetric_coupling(len(self), terms.first, terms.second, terms.weights, -factor)
+        return Network(feedback, -factor * terms.linear, float(self.levels[0])), factor, terms.offset
+
+    def decode(self, high: np.ndarray) -> np.ndarray:
+        """The variables' values, from an array that is 1 where a cell's output is high and 0 elsewhere."""
+        high = high.view(np.int8)
+        return high if self.levels[0] == 0 else 2 * high - 1
+
+
+class Qubo(Problem):
+    """Minimize `x'Qx + offset` over zeros and ones.
+
+    `Q` is a square NumPy or SciPy matrix, or a dictionary `{(u, v): weight}`. Every entry counts once.
+
+    >>> Qubo([[-1, 2], [0, -3]]).objective([1, 1])
+    -2.0
+    """
+
+    kind, levels = "QUBO", (0, 1)
+
+    def __init__(self, Q: Any, offset: float = 0.0, *, sense: str = "min") -> None:
+        self._state(terms_of("Q", Q).fold_diagonal()._replace(offset=finite_number("offset", offset)), sense)
+
+
+class Ising(Problem):
+    """Minimize `h's + s'Js + offset` over spins of -1 and 1.
+
+    `h` is a vector, a dictionary or None; `J` is a square NumPy or SciPy matrix, a dictionary or a networkx graph.
+    As in dimod every entry of `J` counts once, so a symmetric matrix counts each pair twice.
+
+    >>> Ising({"a": 1}, {("a", "b"): -2}).objective([-1, -1])
+    -3.0
+    """
+
+    kind, levels = "Ising", (-1, 1)
+
+    def __init__(self, h: Any, J: Any = None, offset: float = 0.0, *, sense: str = "min") -> None:
+        terms = with_fields(h, J)
+        constant = finite_number("offset", offset) + terms.weights[terms.first == terms.second].sum()
+        self._state(terms.off_diagonal()._replace(offset=float(constant)), sense)
+
+
+class MaxCut(Problem):
+    """Put each node on side 0 or side 1, to maximize the weight of the edges between the sides.
+
+    `graph` is a networkx graph, a dictionary `{(u, v): weight}`, or a NumPy or SciPy adjacency matrix that is
+    symmetric or holds each edge once. Repeated edges add up, and loops are never cut.
+
+    >>> MaxCut([[0, 5], [5, 0]]).objective([0, 1])
+    5.0
+    """
+
+    kind, levels = "Max-Cut", (0, 1)
+
+    def __init__(self, graph: Any, *, sense: str = "max") -> None:
+        self._state(edges_of(graph).off_diagonal(), sense)
+
+    def _evaluate(self, values: np.ndarray) -> float:
+        terms = self.terms
+        return float((terms.weights * (values.take(terms.first) != values.take(terms.second))).sum())
+
+    def mapping(self) -> tuple[Network, float, float]:
+        terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0
+        feedback = symmetric_coupling(len(self), terms.first, terms.second, terms.weights, factor)
+        return Network(feedback, np.zeros(len(self))), factor / 2, float(terms.weights.sum()) / 2
+
+
+def as_problem(model: Any) -> Problem:
+    """A problem as it is, a dimod model as a QUBO or an Ising problem, or a networkx graph as Max-Cut."""
+    if isinstance(model, Problem):
+        return model
+    if is_instance_of(model, "dimod", "BinaryQuadraticModel"):
+        return (Ising if model.vartype.name == "SPIN" else Qubo).from_terms(terms_of_bqm(model), "min")
+    if is_graph(model):
+        return MaxCut(model)
+    raise TypeError(
+        f"cannot tell what problem a {type(model).__name__} states; pass hw.Qubo(Q), hw.Ising(h, J), "
+        "hw.MaxCut(adjacency), hw.read(path), a networkx graph or a dimod BinaryQuadraticModel"
+    )

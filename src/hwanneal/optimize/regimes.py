@@ -1,0 +1,102 @@
+"""Regimes: a rule for the cells, and how its knobs turn during a run.
+
+The constants were fitted by CMA-ES on generated instances and on G1, G11, G14, G18, G22, t2g20, bqp250 and bqp500.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hwanneal.engine.dynamics import Analog, Boltzmann, MeanField, Metropolis, Rule, Setting
+from hwanneal.engine.survey import Survey
+from hwanneal.model.schedules import Ramp
+from hwanneal.optimize import scaling
+from hwanneal.support.checks import real_array
+
+_KNOTS = 33
+_GAIN_KNOTS = 4097
+_RUN = np.linspace(0, 1, _KNOTS)
+
+
+class Regime(NamedTuple):
+    """`knots` holds one setting a row, spread evenly over a run. `narrow` allows 16- and 8-bit arithmetic."""
+
+    name: str
+    rule: Rule
+    scaling: scaling.Scaling
+    narrow: bool
+    knots: np.ndarray
+
+
+def _through(*values: float) -> np.ndarray:
+    return np.interp(_RUN, np.linspace(0, 1, len(values)), values)
+
+
+def _geometric(*values: float) -> np.ndarray:
+    return np.exp(_through(*np.log(values)))
+
+
+def _knots(setting: Setting) -> np.ndarray:
+    return np.stack(np.broadcast_arrays(*setting), axis=1).astype(np.float32)
+
+
+def _inertial(name: str, scale: scaling.Scaling, narrow: bool, **knobs: Any) -> Regime:
+    turns = {knob: _through(*values) if isinstance(values, tuple) else values for knob, values in knobs.items()}
+    return Regime(name, Analog(), scale, narrow, _knots(Setting(**turns)))
+
+
+def _glassy(name: str, **knobs: Any) -> Regime:
+    return _inertial(name, scaling.by_typical_input, True, **knobs)
+
+
+GLASS = _glassy("glass", leak=(0.8, 0.6, 0.3), noise=(0.06, 0.06), step=(2.8, 2.8), inertia=(0.89, 0.95), slope=(1.05, 1.9))
+HOT_GLASS = _glassy("hot glass", leak=(0.75, 0.55, 0.2), noise=(0.2, 0.25), step=(2.5, 2.5), inertia=(0.95, 0.87), slope=(1.7, 2.0))
+THIN = _glassy("thin", leak=(0.8, 0.7, 0.45), noise=(0.1, 0.1), step=(2.8, 2.8), inertia=(0.9, 1.0), slope=(1.1, 1.6))
+UNEVEN = _glassy("uneven", leak=(0.75, 0.67, 0.32), noise=(0.05, 0.03), step=(2.4, 2.1), inertia=(0.9, 0.92), slope=(0.6, 1.2))
+CONFLICTS = _inertial("conflicts", scaling.by_penalty, False, leak=(1.8, 1.3, 0.8), noise=(0.04, 0.05), step=(1.3, 1.4), inertia=(0.7, 0.75), slope=(0.7, 0.75))
+CRITICAL = _inertial("critical", scaling.by_critical_leak, False, leak=1 - _geometric(1e-5, 1e-3, 0.3), noise=_geometric(0.5, 1e-4), step=(0.2, 1.0), inertia=(0.5, 0.5))
+# A real circuit always has a trace of noise; without it, the state would stay at zero past the critical gain.
+PLAIN = _inertial("plain", scaling.by_typical_input, False, leak=(1.3, 0.1), noise=1e-3, step=1.0)
+
+_STATISTICAL: dict[str, Rule] = {"simulated-annealing": Metropolis(), "boltzmann": Boltzmann(), "mean-field": MeanField()}
+METHODS = ("auto", "hardware", "inertial", *_STATISTICAL)
+
+
+def statistical(method: str, figures: Survey) -> Regime:
+    """Cool geometrically, from where the strongest cell melts to where the weakest freezes."""
+    peaks = figures.peak[figures.peak > 0] / scaling.common_scale(figures)
+    coldest = max(0.25 * peaks.min(initial=1.0), 1e-9)
+    hottest = 2.0 if method == "mean-field" else 0.9
+    knots = _knots(Setting(leak=_geometric(hottest, coldest), noise=1e-3))
+    return Regime(method, _STATISTICAL[method], scaling.uniformly, False, knots)
+
+
+def at_temperatures(regime: Regime, temperatures: np.ndarray) -> Regime:
+    """A statistical regime at the given temperatures, in units of its scale."""
+    leaks = np.resize(np.clip(temperatures, 1e-30, 1e12), max(2, len(temperatures)))
+    return regime._replace(knots=_knots(Setting(leak=leaks, noise=1e-3)))
+
+
+def sample_gain(gain: Ramp | Callable[[float], float] | Any) -> np.ndarray:
+    """A user's schedule as gains spread evenly over a run."""
+    run = np.linspace(0, 1, _GAIN_KNOTS)
+    if isinstance(gain, Ramp):
+        gain = gain(run * gain.duration)
+    elif callable(gain):
+        gain = [gain(share) for share in run.tolist()]
+    gains = real_array("gain", gain)
+    if gains.ndim > 1 or gains.size == 0:
+        raise ValueError(f"gain must be a schedule, a function, a number or a list of numbers; got shape {gains.shape}")
+    if gains.min() < 0:
+        raise ValueError(f"gain must be 0 or more; got {gains.min():g}")
+    return np.interp(run, np.linspace(0, 1, gains.size), gains.ravel())
+
+
+def with_gain(regime: Regime, gains: np.ndarray) -> Regime:
+    """A regime that follows a user's gains, in units that make its own schedule end at 1."""
+    run = np.linspace(0, 1, len(gains))
+    own = Setting(*(np.interp(run, _RUN, column) for column in regime.knots.T))
+    leak = own.leak[-1] / np.clip(gains, own.leak[-1] / (10 * own.leak[0]), 1e20)
+    # At a low gain the cells decay fast, and the regime's own step would overshoot.
+    return regime._replace(knots=_knots(own._replace(leak=leak, step=own.step * np.minimum(1, own.leak[0] / leak))))

@@ -1,0 +1,32 @@
+"""Writing files whole or not at all."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now what `write_whole` would refuse only after the work is done."""
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {folder}")
+    if not os.access(path if path.exists() else folder, os.W_OK):
+        raise ValueError(f"cannot write {path}: permission denied")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    draft = path.with_name(f".hwanneal-{secrets.token_hex(6)}.part")
+    try:
+        draft.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
