@@ -24,9 +24,16 @@ def contract(coupling: Sparse, spin_bias: np.ndarray, signs: np.ndarray, base: i
     cells, pairs = coupling.cells, len(coupling.weights) // 2
     regions, queue = np.empty((2, cells), np.int32)
     count = _find_regions(coupling, signs, base, lanes, regions, queue)
-    first, second, weights, bias = np.empty(pairs, np.int32), np.empty(pairs, np.int32), np.empty(pairs), np.zeros(count)
+    first, second, weights, bias = (
+        np.empty(pairs, np.int32),
+        np.empty(pairs, np.int32),
+        np.empty(pairs),
+        np.zeros(count),
+    )
     used = _link_regions(coupling, spin_bias, signs, base, regions, first, second, weights, bias)
-    return Contraction(Network(symmetric_coupling(count, first[:used], second[:used], weights[:used], 1.0), bias), regions)
+    return Contraction(
+        Network(symmetric_coupling(count, first[:used], second[:used], weights[:used], 1.0), bias), regions
+    )
 
 
 @kernel

@@ -37,13 +37,19 @@ class DenseWiring(NamedTuple):
     def lanes(self) -> int:
         return 16
 
+    @property
+    def description(self) -> str:
+        return "dense, 8-bit" if self.narrow else "dense, float32"
+
     def new_cells(self) -> np.ndarray:
         return allocate((3, len(self.weights) * TILE), np.float32)
 
     def sweep(self, rule: Rule, stretch: Stretch, cells: np.ndarray, generators: np.ndarray) -> None:
         packed = allocate((self.weights.shape[1],), np.uint32) if self.narrow else None
         read = cells[2] if packed is None else packed
-        _sweep(rule, stretch, self, cells[0], cells[1], cells[2], packed, read, allocate((TILE,), np.float32), generators)
+        _sweep(
+            rule, stretch, self, cells[0], cells[1], cells[2], packed, read, allocate((TILE,), np.float32), generators
+        )
 
 
 def wire_dense(coupling: Dense, bias: np.ndarray, scales: np.ndarray, peaks: np.ndarray, narrow: bool) -> DenseWiring:

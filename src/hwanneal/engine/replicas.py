@@ -29,6 +29,10 @@ class Wiring(Protocol):
         """The replicas in a block."""
 
     @property
+    def description(self) -> str:
+        """The kernel and its arithmetic, for reports."""
+
+    @property
     def work(self) -> int:
         """Roughly the processor cycles of one sweep."""
 

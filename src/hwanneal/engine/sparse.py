@@ -33,6 +33,10 @@ class SparseWiring(NamedTuple):
     def lanes(self) -> int:
         return 32 if self.narrow else 16
 
+    @property
+    def description(self) -> str:
+        return "sparse, 16-bit" if self.narrow else "sparse, float32"
+
     def new_cells(self) -> np.ndarray:
         return allocate((3, len(self.order)), np.int16 if self.narrow else np.float32)
 

@@ -70,7 +70,9 @@ def _source_of(coupling: Any, start: Any, entry: Any) -> Any:
     return lambda coupling, start, entry: np.uint64(coupling.sources[entry])
 
 
-def symmetric_coupling(cells: int, first: np.ndarray, second: np.ndarray, weights: np.ndarray, factor: float) -> Coupling:
+def symmetric_coupling(
+    cells: int, first: np.ndarray, second: np.ndarray, weights: np.ndarray, factor: float
+) -> Coupling:
     """Join each pair of cells both ways with `factor` times its weight.
 
     Repeated pairs add up, and a cell paired with itself is passed over. Indices are int32 and in range.
@@ -79,7 +81,9 @@ def symmetric_coupling(cells: int, first: np.ndarray, second: np.ndarray, weight
         matrix = np.zeros((cells, cells))
         _fill_matrix(first, second, weights, factor, matrix)
         return Dense(cells, matrix.ravel())
-    room = Sparse(cells, np.zeros(cells + 1, np.uint32), np.empty(2 * len(weights), np.uint32), np.empty(2 * len(weights)))
+    room = Sparse(
+        cells, np.zeros(cells + 1, np.uint32), np.empty(2 * len(weights), np.uint32), np.empty(2 * len(weights))
+    )
     used = _fill_rows(first, second, weights, factor, room, np.empty(cells, np.int64))
     return Sparse(cells, room.starts, room.sources[:used], room.weights[:used])
 

@@ -26,6 +26,10 @@ class Block(NamedTuple):
     signs: np.ndarray
     energies: np.ndarray
 
+    @property
+    def lowest(self) -> float:
+        return float(self.energies.min())
+
     def keeping_better(self, other: "Block") -> "Block":
         """Replica by replica, the lower of two answers."""
         better = np.packbits(other.energies <= self.energies, bitorder="little").view(self.signs.dtype)
@@ -79,14 +83,16 @@ class Annealer:
         while sweep < sweeps and not watch.is_over():
             look = min((sweep // between_looks + 1) * between_looks, sweeps)
             count = min(at_once, math.ceil((look - sweep) / stride))
-            replicas.advance(regime.rule, Stretch(regime.knots, pace, sweep, min(sweep + count * stride, sweeps), stride))
+            replicas.advance(
+                regime.rule, Stretch(regime.knots, pace, sweep, min(sweep + count * stride, sweeps), stride)
+            )
             sweep, taken = sweep + count * stride, taken + count
             watch.sweeps_done += count * stride
             if sweep >= sweeps:
                 break
             if sweep >= look:
                 seen = self._read(replicas.signs(), settle)
-                watch.offer(*seen, number)
+                watch.note(seen.lowest)
                 best = seen if best is None else best.keeping_better(seen)
             if (spent := watch.elapsed() - began) > 0:
                 affordable = watch.remaining() / spent * taken - _CLOSING_SWEEPS
@@ -98,6 +104,13 @@ class Annealer:
         del replicas  # the largest arrays of all
         last = self._read(signs, settle and sweeps > 0)
         return last if best is None else best.keeping_better(last)
+
+    def block_of(self, high: np.ndarray) -> Block:
+        """Up to 32 rows of booleans as a block, repeated to fill it."""
+        signs = np.zeros(self.network.cells, np.uint32)
+        for lane in range(32):
+            signs |= high[lane % len(high)].astype(np.uint32) << lane
+        return self._read(signs, settle=False)
 
     def _read(self, signs: np.ndarray, settle: bool) -> Block:
         hurried = self.network.cells > 20_000 and self.watch.is_over()

@@ -1,4 +1,4 @@
-"""How `auto` reads a problem: which regimes suit it, and how much work it deserves."""
+"""How `auto` reads a problem: which regimes suit it."""
 
 import numpy as np
 
@@ -7,8 +7,6 @@ from hwanneal.optimize import regimes
 from hwanneal.optimize.annealer import Annealer, Block
 from hwanneal.optimize.regimes import Regime
 
-LONG_RUN = 1000  # sweeps, from which more noise pays
-_DEFAULT_WORK = 2e10  # cycles
 
 
 def is_thin(annealer: Annealer) -> bool:
@@ -26,7 +24,8 @@ def first_choice(annealer: Annealer, sweeps: int) -> Regime:
     """The regime for a spin glass of this shape."""
     if is_thin(annealer):
         return regimes.UNEVEN if is_uneven(annealer) else regimes.THIN
-    return regimes.HOT_GLASS if sweeps >= LONG_RUN else regimes.GLASS
+    # A long run can afford more noise, which frees it from the minima that soft states favor.
+    return regimes.HOT_GLASS if sweeps >= annealer.network.cells else regimes.GLASS
 
 
 def looks_penalized(annealer: Annealer, block: Block) -> bool:
@@ -38,19 +37,12 @@ def looks_penalized(annealer: Annealer, block: Block) -> bool:
     network, figures = annealer.network, annealer.figures
     lane = int(block.energies.argmin())
     middle, half = (1 + network.low) / 2, (1 - network.low) / 2
-    energy_of_spins = (block.energies[lane] + middle * (middle * figures.total.sum() / 2 + network.bias.sum())) / half**2
+    energy_of_spins = (
+        block.energies[lane] + middle * (middle * figures.total.sum() / 2 + network.bias.sum())
+    ) / half**2
     spins = 2.0 * unpack(block.signs, np.array([lane]))[0] - 1
     return bool(-2 * (energy_of_spins + (spins * figures.bias).sum()) < 0.8 * figures.norm.sum())
 
 
 def for_penalties(annealer: Annealer) -> list[Regime]:
     return [regimes.CRITICAL, regimes.CONFLICTS, regimes.statistical("simulated-annealing", annealer.figures)]
-
-
-def default_size(annealer: Annealer) -> tuple[int, int]:
-    """Blocks and sweeps for a call with no budget: milliseconds for a toy, seconds from a thousand cells on."""
-    cells = annealer.network.cells
-    sweeps = min(max(100, 12 * cells), 20_000)
-    affordable = int(_DEFAULT_WORK / annealer.wiring(regimes.GLASS).work)
-    blocks = min(1 + cells // 24, 8, max(2, affordable // sweeps))
-    return blocks, max(min(sweeps, affordable // blocks), min(sweeps, 300))

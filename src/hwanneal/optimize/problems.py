@@ -44,7 +44,9 @@ class Problem:
         return len(self.labels)
 
     def __repr__(self) -> str:
-        return f"<{self.kind} problem: {self.sense}imize over {len(self):,} variables, {len(self.terms.weights):,} terms>"
+        return (
+            f"<{self.kind} problem: {self.sense}imize over {len(self):,} variables, {len(self.terms.weights):,} terms>"
+        )
 
     def check_values(self, name: str, values: Any) -> np.ndarray:
         """One assignment, or several as rows, in the order of `labels`."""

@@ -33,7 +33,9 @@ def recombine(annealer: Annealer, block: Block, sweeps: int, number: int, relati
     return block.keeping_better(Block(signs, descend(network, signs)))
 
 
-def _anneal_regions(annealer: Annealer, signs: np.ndarray, best: int, others: list[int], sweeps: int, number: int) -> None:
+def _anneal_regions(
+    annealer: Annealer, signs: np.ndarray, best: int, others: list[int], sweeps: int, number: int
+) -> None:
     """Solve for the best mixture of several replicas, as a smaller network with a cell for each of their regions."""
     network = annealer.network
     assert isinstance(network.feedback, Sparse)

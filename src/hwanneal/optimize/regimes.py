@@ -50,16 +50,37 @@ def _glassy(name: str, **knobs: Any) -> Regime:
     return _inertial(name, scaling.by_typical_input, True, **knobs)
 
 
-GLASS = _glassy("glass", leak=(0.8, 0.6, 0.3), noise=(0.06, 0.06), step=(2.8, 2.8), inertia=(0.89, 0.95), slope=(1.05, 1.9))
-HOT_GLASS = _glassy("hot glass", leak=(0.75, 0.55, 0.2), noise=(0.2, 0.25), step=(2.5, 2.5), inertia=(0.95, 0.87), slope=(1.7, 2.0))
-THIN = _glassy("thin", leak=(0.8, 0.7, 0.45), noise=(0.1, 0.1), step=(2.8, 2.8), inertia=(0.9, 1.0), slope=(1.1, 1.6))
-UNEVEN = _glassy("uneven", leak=(0.75, 0.67, 0.32), noise=(0.05, 0.03), step=(2.4, 2.1), inertia=(0.9, 0.92), slope=(0.6, 1.2))
-CONFLICTS = _inertial("conflicts", scaling.by_penalty, False, leak=(1.8, 1.3, 0.8), noise=(0.04, 0.05), step=(1.3, 1.4), inertia=(0.7, 0.75), slope=(0.7, 0.75))
-CRITICAL = _inertial("critical", scaling.by_critical_leak, False, leak=1 - _geometric(1e-5, 1e-3, 0.3), noise=_geometric(0.5, 1e-4), step=(0.2, 1.0), inertia=(0.5, 0.5))
+GLASS = _glassy("glass", leak=(0.76, 0.52, 0.21), noise=(0.12, 0.01), step=(3.2, 3.95), inertia=(0.87, 0.9), slope=(0.5, 2.05))
+HOT_GLASS = _glassy("hot glass", leak=(0.78, 0.53, 0.12), noise=(0.2, 0.25), step=(2.5, 2.9), inertia=(0.94, 0.9), slope=(1.5, 2.1))
+THIN = _glassy("thin", leak=(0.78, 0.69, 0.42), noise=(0.14, 0.12), step=(2.9, 3.0), inertia=(0.91, 0.98), slope=(0.95, 1.9))
+UNEVEN = _glassy("uneven", leak=(0.84, 0.72, 0.45), noise=(0.14, 0.08), step=(1.7, 2.1), inertia=(0.95, 0.83), slope=(0.9, 1.25))
+CONFLICTS = _inertial(
+    "conflicts",
+    scaling.by_penalty,
+    False,
+    leak=(1.8, 1.3, 0.8),
+    noise=(0.04, 0.05),
+    step=(1.3, 1.4),
+    inertia=(0.7, 0.75),
+    slope=(0.7, 0.75),
+)
+CRITICAL = _inertial(
+    "critical",
+    scaling.by_critical_leak,
+    False,
+    leak=1 - _geometric(1e-5, 1e-3, 0.3),
+    noise=_geometric(0.5, 1e-4),
+    step=(0.2, 1.0),
+    inertia=(0.5, 0.5),
+)
 # A real circuit always has a trace of noise; without it, the state would stay at zero past the critical gain.
 PLAIN = _inertial("plain", scaling.by_typical_input, False, leak=(1.3, 0.1), noise=1e-3, step=1.0)
 
-_STATISTICAL: dict[str, Rule] = {"simulated-annealing": Metropolis(), "boltzmann": Boltzmann(), "mean-field": MeanField()}
+_STATISTICAL: dict[str, Rule] = {
+    "simulated-annealing": Metropolis(),
+    "boltzmann": Boltzmann(),
+    "mean-field": MeanField(),
+}
 METHODS = ("auto", "hardware", "inertial", *_STATISTICAL)
 
 

@@ -1,5 +1,6 @@
 """Reading rows of numbers and names from text, as people and spreadsheets save it."""
 
+import array
 import csv
 import gzip
 import io
@@ -82,11 +83,17 @@ class Text:
         if b"\0" in self.content:
             raise self.error("it is not UTF-8 text; if it is UTF-16, a workbook or an archive, save it as plain text")
         if b"\r" in self.content:
-            self.content = re.sub(rb"\r\r(?=\n)", b"", self.content) if b"\r\r\n" in self.content else self.content
             self.content = self.content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self.position = 0
-        self.comments: tuple[str, ...] = ("#", "%")
-        votes = Counter(_separator_of(line) for _, line in itertools.islice(self._lines(0), 100) if len(line.split(None, 1)) > 1 or _separator_of(line))
+        self.comments: tuple[str, ...] = ()
+        self.separator: str | None = None
+        self.ignore_lines("#", "%")
+
+    def ignore_lines(self, *marks: str) -> None:
+        """Take lines that begin with one of these for comments too, and let the others vote on the separator."""
+        self.comments += marks
+        lines = [line for _, line in itertools.islice(self._lines(0), 100) if line.strip(" \t,;|")]
+        votes = Counter(_separator_of(line) for line in lines if len(line.split(None, 1)) > 1 or _separator_of(line))
         self.separator = max(votes, key=lambda mark: (votes[mark], mark is not None), default=None)
 
     def error(self, message: str, row: Row | None = None) -> FormatError:
@@ -148,7 +155,9 @@ class Text:
         if value is None:
             raise self.error(f"expected a number, found {field[:40]!r}", row)
         if not abs(value) <= LARGEST_MAGNITUDE:
-            raise self.error(f"numbers must be finite and at most {LARGEST_MAGNITUDE:g} in size, found {field[:40]}", row)
+            raise self.error(
+                f"numbers must be finite and at most {LARGEST_MAGNITUDE:g} in size, found {field[:40]}", row
+            )
         return value
 
     def count(self, row: Row, field: str, what: str, most: int) -> int:
@@ -198,8 +207,6 @@ class Numbers:
     """Collects a table's numbers, and refuses it where a comma or a point might group thousands."""
 
     def __init__(self, text: Text) -> None:
-        import array
-
         self.text, self.values = text, array.array("d")
         self.doubtful: dict[str, tuple[Row, str]] = {}
         self.decimal_marks: set[str] = set()
@@ -216,7 +223,9 @@ class Numbers:
     def finish(self) -> np.ndarray:
         for mark, (row, field) in self.doubtful.items():
             if mark not in self.decimal_marks and (mark == "," or "," in self.decimal_marks):
-                raise self.text.error(f"{field} may be a decimal or a count of thousands; use points, and no grouping", row)
+                raise self.text.error(
+                    f"{field} may be a decimal or a count of thousands; use points, and no grouping", row
+                )
         return np.array(self.values)
 
 

@@ -188,7 +188,9 @@ def length(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         total = builder.fmul(operands[0], operands[0])
         for bit in range(value.count.bit_length() - 1):
-            total = builder.fadd(total, shuffle(builder, total, total, [lane ^ 1 << bit for lane in range(value.count)]))
+            total = builder.fadd(
+                total, shuffle(builder, total, total, [lane ^ 1 << bit for lane in range(value.count)])
+            )
         return elementwise(builder, "sqrt", total)
 
     return (value(value), emit) if value.kind == "float" else None

@@ -1,0 +1,57 @@
+"""The command line's entry point: its commands, and how it refuses."""
+
+import gc
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from hwanneal import __version__
+from hwanneal.cli.demo import demo
+from hwanneal.cli.solve import solve
+
+app = typer.Typer(
+    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+app.command()(solve)
+app.command()(demo)
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Hardware annealing: a fast Ising, QUBO and Max-Cut solver."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def _refuse(message: str, status: int) -> NoReturn:
+    print("hwanneal:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    gc.disable()  # importing Numba makes many objects and no garbage
+    try:
+        status = app(standalone_mode=False, prog_name="hwanneal")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
+        status = 1
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except ValueError as error:
+        _refuse(str(error), 1)
+    except MemoryError:
+        _refuse("there is not enough memory for this problem; fewer --threads need less", 1)
+    except Exception as error:
+        # Typer has moved its usage errors between packages; all of them can word themselves.
+        if not hasattr(error, "format_message"):
+            raise
+        _refuse(error.format_message(), 2)
+    gc.freeze()  # spares the collection at exit
+    sys.exit(status or 0)

@@ -1,0 +1,76 @@
+"""A search with a fixed number of sweeps. Its result follows from the seed alone, on any number of threads."""
+
+from collections.abc import Callable
+
+from hwanneal.optimize import choice
+from hwanneal.optimize.annealer import Block
+from hwanneal.optimize.pool import Run
+from hwanneal.optimize.regimes import Regime
+from hwanneal.optimize.search import Search
+from hwanneal.support.work import share_out
+
+ENDLESS = 2**40  # reads
+_PILOTS = 2**41  # runs that compare regimes are numbered from here
+_WORTH_A_THREAD = 2_000_000  # cycles
+
+
+def run_fixed(search: Search, reads: int, sweeps: int) -> None:
+    """Run the first choice of regime. If its first block shows penalties, go on with the best of several."""
+    regime, watch = search.regime(sweeps), search.watch
+    doubted: list[Block] = []
+
+    def is_wanted(number: int, block: Block) -> bool:
+        if number == 0 and search.picks_regime and sweeps and choice.looks_penalized(search.annealer, block):
+            doubted.append(block)
+            return False
+        return not doubted or watch.is_over()
+
+    _run_blocks(search, regime, reads, sweeps, 0, is_wanted)
+    if not doubted:
+        return
+    winner, block = _compare(search, Run(0, regime, sweeps), doubted[0])
+    if not watch.is_over():
+        search.empty_pool()  # how many blocks finished before the doubt arose depends on the threads
+    search.keep(winner._replace(number=0), search.improve(winner, block), reads)
+    if not watch.is_over():
+        _run_blocks(search, winner.regime, reads, sweeps, 1, lambda number, block: True)
+
+
+def _run_blocks(
+    search: Search, regime: Regime, reads: int, sweeps: int, first: int, is_wanted: Callable[[int, Block], bool]
+) -> None:
+    wiring, watch, starts = search.annealer.wiring(regime), search.watch, search.request.starts
+    numbers = range(first, -(-reads // wiring.lanes))
+    watch.sweeps_planned = watch.sweeps_done + len(numbers) * sweeps
+
+    def run_block(number: int) -> bool:
+        run, earlier = Run(number, regime, sweeps), number * wiring.lanes
+        block = search.anneal(run, None if starts is None else starts[earlier:])
+        if not is_wanted(number, block):
+            return False
+        search.keep(run, search.improve(run, block), reads - earlier)
+        return not watch.is_over()
+
+    share_out(run_block, numbers, _threads(search, len(numbers) * sweeps * wiring.work), watch.stop)
+
+
+def _compare(search: Search, first: Run, first_block: Block) -> tuple[Run, Block]:
+    rivals = choice.for_penalties(search.annealer)
+    results = {0: (first, first_block)}
+
+    def run_pilot(index: int) -> bool:
+        if search.watch.is_over():
+            return False
+        run = Run(_PILOTS + index, rivals[index], first.sweeps)
+        results[index + 1] = run, search.anneal(run, search.request.starts)
+        return True
+
+    search.watch.sweeps_planned += len(rivals) * first.sweeps
+    work = len(rivals) * first.sweeps * search.annealer.wiring(first.regime).work
+    share_out(run_pilot, range(len(rivals)), _threads(search, work), search.watch.stop)
+    in_order = (results[index] for index in sorted(results))
+    return min(in_order, key=lambda result: (result[1].lowest, result[1].energies.mean()))
+
+
+def _threads(search: Search, work: int) -> int:
+    return min(search.threads, 1 + work // _WORTH_A_THREAD)

@@ -1,0 +1,138 @@
+"""What every way of searching shares: the regime that a request asks for, one run of it, and the report."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hwanneal.model.network import Network
+from hwanneal.optimize import choice, regimes, scaling
+from hwanneal.optimize.annealer import Annealer, Block
+from hwanneal.optimize.pool import Pool, Run
+from hwanneal.optimize.recombine import recombine
+from hwanneal.optimize.regimes import Regime
+from hwanneal.optimize.request import Request
+from hwanneal.optimize.watch import Watch
+from hwanneal.support.work import available_cores
+
+_ELITE = 8  # runs whose best reads are recombined at the end
+_BYTES_PER_CELL = 200  # for each thread
+_DEFAULT_MEMORY = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a search did. `regime`, `gain`, `sweeps` and `kernel` are those of the run that gave the best answer.
+
+    Attributes:
+        gain: at the run's start and end, in the units of `solve`'s `gain`.
+        restarts: the runs made, each a block of replicas.
+        reads: the replicas in all those runs.
+        seed: repeats the search, unless a clock or a target ended it.
+    """
+
+    method: str
+    regime: str
+    gain: tuple[float, float]
+    sweeps: int
+    restarts: int
+    reads: int
+    kernel: str
+    threads: int
+    seed: int
+
+
+class Search:
+    def __init__(self, network: Network, request: Request, watch: Watch) -> None:
+        self.request, self.watch = request, watch
+        self.annealer = Annealer(network, request.seed, watch)
+        self.is_auto = request.method == "auto"
+        self.picks_regime = self.is_auto and request.gains is None
+        affordable = max(1, _DEFAULT_MEMORY // (_BYTES_PER_CELL * network.cells + 1))
+        self.threads = request.threads or min(available_cores(), affordable)
+        self._lanes_run: list[int] = []
+        self._asking = threading.Lock()
+        self.empty_pool()
+
+    def empty_pool(self) -> None:
+        """Start with no reads; but a search for one best answer counts its starts as answers."""
+        request = self.request
+        self.pool = Pool((request.reads or 1) if request.every_read else _ELITE)
+        if request.starts is not None and not request.every_read:
+            for first in range(0, len(request.starts), 32):
+                block = self.annealer.block_of(request.starts[first : first + 32])
+                self.pool.add(Run(-1 - first, self.regime(0), 0), block, block.energies.argmin(keepdims=True))
+                self.watch.note(block.lowest)
+
+    def regime(self, sweeps: int) -> Regime:
+        """The regime of the requested method; for `auto`, the one to try first."""
+        request, figures = self.request, self.annealer.figures
+        if request.method in ("auto", "inertial"):
+            regime = choice.first_choice(self.annealer, sweeps)
+        else:
+            regime = regimes.PLAIN if request.method == "hardware" else regimes.statistical(request.method, figures)
+        if request.betas is not None:
+            unit = scaling.common_scale(figures) * ((1 - self.annealer.network.low) / 2) ** 2
+            with np.errstate(divide="ignore", over="ignore"):
+                return regimes.at_temperatures(regime, 1 / (request.betas * unit))
+        return regime if request.gains is None else regimes.with_gain(regime, request.gains)
+
+    def anneal(self, run: Run, starts: np.ndarray | None) -> Block:
+        """One run, whose first replicas begin at as many of `starts` as fit."""
+        lanes = self.annealer.wiring(run.regime).lanes
+        block = self.annealer.run(
+            run.regime,
+            run.sweeps,
+            run.number,
+            None if starts is None or not len(starts) else starts[:lanes],
+            settle=self.request.betas is None,
+            remember=self.is_auto,
+        )
+        self._lanes_run.append(lanes)
+        self.watch.note(block.lowest)
+        return block
+
+    def improve(self, run: Run, block: Block) -> Block:
+        if self.is_auto and run.sweeps:
+            block = recombine(self.annealer, block, run.sweeps, run.number)
+            self.watch.note(block.lowest)
+        return block
+
+    def keep(self, run: Run, block: Block, wanted: int) -> None:
+        """Add `wanted` reads of a block to the pool. `auto` takes the best ones, a named method the first."""
+        lanes = np.arange(min(wanted, len(block.energies)))
+        if self.is_auto and run.sweeps and len(lanes) < len(block.energies):
+            lanes = block.energies.argsort(kind="stable")[: len(lanes)]
+        if not self.request.every_read:
+            lanes = lanes[block.energies[lanes].argmin(), None]
+        if self.request.interrupt is not None:
+            lanes = lanes[: self._reads_before_interrupt(self.request.interrupt, len(lanes))]
+        if len(lanes):
+            self.pool.add(run, block, lanes)
+
+    def _reads_before_interrupt(self, interrupt: Callable[[], bool], reads: int) -> int:
+        with self._asking:
+            if self.watch.stopped_by == "interrupt":
+                return 0
+            for read in range(1, reads + 1):
+                if interrupt():
+                    self.watch.stopped_by = "interrupt"
+                    return read
+        return reads
+
+    def plan(self) -> Plan:
+        assert self.pool.leader is not None
+        run, gains = self.pool.leader.run, self.request.gains
+        first, last = run.regime.knots[0, 0], run.regime.knots[-1, 0]
+        return Plan(
+            method=self.request.method,
+            regime=run.regime.name,
+            gain=(float(last / first), 1.0) if gains is None else (float(gains[0]), float(gains[-1])),
+            sweeps=run.sweeps,
+            restarts=len(self._lanes_run),
+            reads=sum(self._lanes_run),
+            kernel=self.annealer.wiring(run.regime).description,
+            threads=self.threads,
+            seed=self.request.seed,
+        )

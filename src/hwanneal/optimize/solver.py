@@ -1,0 +1,96 @@
+"""`hw.solve`."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hwanneal.engine.replicas import unpack
+from hwanneal.optimize import choice
+from hwanneal.optimize.budget import run_search
+from hwanneal.optimize.problems import as_problem
+from hwanneal.optimize.recombine import recombine
+from hwanneal.optimize.request import check_request
+from hwanneal.optimize.search import Search
+from hwanneal.optimize.solution import Progress, Solution
+from hwanneal.optimize.starts import as_starts
+from hwanneal.optimize.watch import Watch
+from hwanneal.support.checks import finite_number
+from hwanneal.support.work import supervise
+
+
+def solve(
+    problem: Any,
+    *,
+    time_limit: float | None = None,
+    target: float | None = None,
+    reads: int | None = None,
+    sweeps: int | None = None,
+    method: str = "auto",
+    gain: Any = None,
+    start: Any = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Solution:
+    """Search for the best values of a problem's variables. Ctrl-C returns the best answer so far.
+
+    Args:
+        problem: `Qubo`, `Ising`, `MaxCut`, what `read` returns, a dimod BQM, or a networkx graph (as Max-Cut).
+        time_limit: seconds for set-up and search. With no budget, one is picked from the problem's size.
+        target: stop at this objective or a better one.
+        reads: how many replicas to anneal.
+        sweeps: how often each cell is updated in a read.
+        method: "auto", "inertial", "hardware", "simulated-annealing", "boltzmann" or "mean-field".
+        gain: a schedule, stretched over each run: a `ramp`, a list, or a function of the share of the run that has
+            passed. Every method's own schedule ends at 1, whatever the scale of the problem.
+        start: values to start from, by label or in order, or several rows of them. The answer is never worse.
+        seed: makes a search without a time limit or a target repeatable, on any number of threads.
+        threads: by default, one for each core.
+        progress: called several times a second, on the calling thread.
+
+    >>> from hwanneal import Qubo
+    >>> solve(Qubo([[-1, 2], [0, -3]])).values.tolist()
+    [0, 1]
+    """
+    request = check_request(method, reads, sweeps, time_limit, seed, threads, gain)
+    watch = Watch(request.time_limit)
+    problem = as_problem(problem)
+    if start is not None:
+        request.starts = as_starts(problem, start)
+    if target is not None:
+        target = finite_number("target", target)
+    network, factor, constant = problem.mapping()
+    if target is not None:
+        # The last term forgives the rounding of sums taken in another order.
+        watch.target = (target - constant) / factor + 1e-14 * (abs(target) + abs(constant))
+
+    def tick() -> None:
+        if progress is not None:
+            best = None if watch.energy == math.inf else factor * watch.energy + constant
+            progress(Progress(watch.elapsed(), watch.share_done(), best))
+
+    search, high, energy = supervise(lambda: _find_best(Search(network, request, watch)), tick, watch.stop)
+    values = problem.decode(high)
+    objective = problem.objective(values)
+    # Blocks that were set aside may have been seen to do better than the answer.
+    earlier = [(seconds, factor * seen + constant) for seconds, seen in watch.history if seen > energy]
+    found = next((seconds for seconds, seen in watch.history if seen <= energy), watch.elapsed())
+    history = [*earlier, (found, objective)]
+    return Solution(
+        objective, values, True, watch.elapsed(), watch.stopped_by or "budget", search.plan(), problem, history
+    )
+
+
+def _find_best(search: Search) -> tuple[Search, np.ndarray, float]:
+    annealer, watch = search.annealer, search.watch
+    run_search(search)
+    leader = search.pool.leader
+    assert leader is not None
+    elite = search.pool.reads().high
+    if not (search.is_auto and len(elite) > 1 and choice.is_thin(annealer)) or watch.is_over():
+        return search, leader.high, leader.energy
+    block = recombine(annealer, annealer.block_of(elite), leader.run.sweeps, 0)
+    watch.note(block.lowest)
+    return search, unpack(block.signs, block.energies.argmin(keepdims=True))[0], block.lowest

@@ -1,0 +1,59 @@
+"""Starting states: from a caller's values, or from a solution file."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hwanneal.optimize.problems import Problem
+from hwanneal.optimize.reports import SOLUTION_VERSION, cell_of, plain_label
+from hwanneal.support.text import FormatError, Text, as_number, read_bytes
+
+
+def as_starts(problem: Problem, start: Any) -> np.ndarray:
+    """Rows of booleans, from values by label, values in order, or several rows of those."""
+    if isinstance(start, Mapping):
+        if missing := [label for label in problem.labels if label not in start]:
+            raise ValueError(f"start has no value for the variable {missing[0]!r}")
+        start = [start[label] for label in problem.labels]
+    rows = np.atleast_2d(problem.check_values("start", start))
+    if not len(rows):
+        raise ValueError("start must hold at least one row of values; got none")
+    return rows > 0
+
+
+def read_start(path: Path, problem: Problem) -> list[Any]:
+    """The values of a solution file of either kind, in the problem's order."""
+    content = read_bytes(path)
+    if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        saved, names = _from_json(path, content), [json.dumps(plain_label(label)) for label in problem.labels]
+    else:
+        saved, names = _from_table(Text(str(path), content)), [cell_of(label) for label in problem.labels]
+    if odd := saved.keys() ^ set(names):
+        raise FormatError(
+            f"{path}: it is not a solution of this problem; only one of the two has the variable {min(odd)}"
+        )
+    return [saved[name] for name in names]
+
+
+def _from_json(path: Path, content: bytes) -> dict[str, Any]:
+    try:
+        record = json.loads(content)
+        if record["version"] > SOLUTION_VERSION:
+            raise ValueError(f"its version is {record['version']}, and this hwanneal reads up to {SOLUTION_VERSION}")
+        return dict(zip(map(json.dumps, record["labels"]), record["values"], strict=True))
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise FormatError(f"{path}: it cannot be read as a solution file ({type(error).__name__}: {error})") from None
+
+
+def _from_table(text: Text) -> dict[str, Any]:
+    saved: dict[str, Any] = {}
+    for row in text.rows():
+        if not saved and (len(row.fields) != 2 or as_number(row.fields[1]) is None):
+            continue  # a title or the header
+        if len(row.fields) != 2 or row.fields[0] in saved:
+            raise text.error("expected a variable that is not listed above, and its value", row)
+        saved[row.fields[0]] = text.number(row, row.fields[1])
+    return saved
