@@ -104,11 +104,13 @@ def summary(name: str, solution: "Solution", target: float | None = None) -> str
     problem, plan = solution.problem, solution.plan
     missed = ", target not reached" if target is not None and solution.stopped_by != "target" else ""
     shown = " ".join(map(str, solution.values[:30].tolist()))
+    schedule = f"gain {plan.first_gain:.2g} to {plan.last_gain:.2g} in {plan.sweeps:,} sweeps"
+    effort = f"reads {plan.reads:,}, restarts {plan.restarts:,}, threads {plan.threads}, seed {plan.seed}"
     lines = {
         "input": f"{name} ({problem.origin})",
         "problem": f"{problem.kind}, {len(problem):,} variables, {len(problem.terms.weights):,} couplings",
-        "method": f"{plan.method}: {plan.regime} regime, gain {plan.gain[0]:.2g} to {plan.gain[1]:.2g} in {plan.sweeps:,} sweeps",
-        "effort": f"reads {plan.reads:,}, restarts {plan.restarts:,}, threads {plan.threads}, seed {plan.seed}; {plan.kernel}",
+        "method": f"{plan.method}: {plan.regime} regime, {schedule}",
+        "effort": f"{effort}; {plan.kernel}",
         "time": f"{solution.seconds:.3g} s ({_STOPS[solution.stopped_by]}{missed})",
         "values": shown if len(problem) <= 30 else f"{shown} ... (all with --output or --json)",
         "objective": f"{solution.objective:.15g} ({solution.sense}imized; the best found)",

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hwanneal.model.couplings import Sparse, row_span, symmetric_coupling
+from hwanneal.engine.survey import Survey
+from hwanneal.model.couplings import Coupling, row_span, source_of, symmetric_coupling
 from hwanneal.model.network import Network
 from hwanneal.support.compiling import kernel
+
+_FAINT = 0.1  # of a row's largest weight
 
 
 class Contraction(NamedTuple):
@@ -16,29 +19,30 @@ class Contraction(NamedTuple):
     regions: np.ndarray  # each original cell's region
 
 
-def contract(coupling: Sparse, spin_bias: np.ndarray, signs: np.ndarray, base: int, lanes: int) -> Contraction:
+def contract(coupling: Coupling, figures: Survey, signs: np.ndarray, base: int, lanes: int) -> Contraction:
     """Join neighbors that have the same relative sign in replica `base` and in all replicas of the bit mask `lanes`.
 
-    Every one of those replicas, and every mixture of them, is a state of the smaller network.
+    Every one of those replicas, and every mixture of them, is a state of the smaller network. Faint weights join
+    nothing, or a matrix of strong neighbors and faint long-range terms would have no separate regions.
     """
     cells, pairs = coupling.cells, len(coupling.weights) // 2
     regions, queue = np.empty((2, cells), np.int32)
-    count = _find_regions(coupling, signs, base, lanes, regions, queue)
-    first, second, weights, bias = (
-        np.empty(pairs, np.int32),
-        np.empty(pairs, np.int32),
-        np.empty(pairs),
-        np.zeros(count),
-    )
-    used = _link_regions(coupling, spin_bias, signs, base, regions, first, second, weights, bias)
-    return Contraction(
-        Network(symmetric_coupling(count, first[:used], second[:used], weights[:used], 1.0), bias), regions
-    )
+    count = _find_regions(coupling, _FAINT * figures.peak, signs, base, lanes, regions, queue)
+    (first, second), weights, bias = np.empty((2, pairs), np.int32), np.empty(pairs), np.zeros(count)
+    used = _link_regions(coupling, figures.bias, signs, base, regions, first, second, weights, bias)
+    feedback = symmetric_coupling(count, first[:used], second[:used], weights[:used], 1.0)
+    return Contraction(Network(feedback, bias), regions)
 
 
 @kernel
 def _find_regions(
-    coupling: Sparse, signs: np.ndarray, base: int, lanes: int, regions: np.ndarray, queue: np.ndarray
+    coupling: Coupling,
+    faint: np.ndarray,
+    signs: np.ndarray,
+    base: int,
+    lanes: int,
+    regions: np.ndarray,
+    queue: np.ndarray,
 ) -> int:
     for cell in range(coupling.cells):
         regions[cell] = -1
@@ -52,9 +56,10 @@ def _find_regions(
             head += 1
             start, stop = row_span(coupling, cell)
             for entry in range(start, stop):
-                source = coupling.sources[entry]
+                source = source_of(coupling, start, entry)
                 unlike = np.int64(signs[cell] ^ signs[source])
-                if regions[source] < 0 and (unlike ^ -(unlike >> base & 1)) & lanes == 0:
+                together = (unlike ^ -(unlike >> base & 1)) & lanes == 0
+                if together and regions[source] < 0 and abs(coupling.weights[entry]) > faint[cell]:
                     regions[source], queue[tail] = count, source
                     tail += 1
         count += 1
@@ -63,7 +68,7 @@ def _find_regions(
 
 @kernel
 def _link_regions(
-    coupling: Sparse,
+    coupling: Coupling,
     spin_bias: np.ndarray,
     signs: np.ndarray,
     base: int,
@@ -79,8 +84,8 @@ def _link_regions(
         bias[regions[cell]] += spin * spin_bias[cell]
         start, stop = row_span(coupling, cell)
         for entry in range(start, stop):
-            source = coupling.sources[entry]
-            if regions[cell] < regions[source]:
+            source = source_of(coupling, start, entry)
+            if regions[cell] < regions[source] and coupling.weights[entry] != 0:
                 first[used], second[used] = regions[cell], regions[source]
                 weights[used] = coupling.weights[entry] * spin * (2 * (signs[source] >> base & 1) - 1)
                 used += 1

@@ -86,7 +86,7 @@ def _pack(
             gain = unit / scales[cell] / BYTE_ONE if peaks[cell] else 0.0
             factor = 1 / unit
             for source in range(cells):
-                level = np.int32(np.rint(factor * matrix[cell, source]))
+                level: Any = np.int32(np.rint(factor * matrix[cell, source]))
                 row[source] = level
                 total += level
         else:

@@ -32,10 +32,10 @@ def _merge(
         high = signs[cell] >> receiver & 1
         marks[cell] = high | (high ^ signs[cell] >> donor & 1) << 1
     middle, half = (1 + low) / 2, (1 - low) / 2
-    for seed in range(coupling.cells):
-        if marks[seed] & 4:
+    for turn in range(2 * coupling.cells):  # first the regions that differ, then the others
+        seed, side = (turn, 2) if turn < coupling.cells else (turn - coupling.cells, 0)
+        if marks[seed] & 6 != side:
             continue
-        side = marks[seed] & 2
         marks[seed] |= 4
         queue[0], head, tail, rise = seed, 0, 1, 0.0
         while head < tail:

@@ -1,6 +1,6 @@
 """The search kernel for sparse couplings, and the layout that it reads."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def _order_cells(coupling: Sparse, order: np.ndarray, classes: np.ndarray, count
             color = 0
             while color < _COLORS - 1 and taken >> color & 1:
                 color += 1
-            pairs = (np.int64(stop - start) + 1) // 2
+            pairs: Any = (np.int64(stop - start) + 1) // 2
             kind = color * _LENGTHS + min(pairs, _LENGTHS - 1)
             classes[cell] = kind << _COLORS | 1 << color
             counts[kind + 1] += 1

@@ -42,3 +42,33 @@ def _survey(coupling: Coupling, bias: np.ndarray, low: float, figures: np.ndarra
         figures[2, cell] = max(math.sqrt(squares), peak)  # the squares of tiny weights underflow
         figures[3, cell] = peak
         figures[4, cell] = (2 * bias[cell] + (1 + low) * total) / (1 - low)
+
+
+class Shape(NamedTuple):
+    """What kind of graph the weights make.
+
+    Attributes:
+        is_thin: few weights count in each row, and there are no hubs, so two replicas differ in separate regions.
+        is_uneven: the weights within a row differ much in size.
+    """
+
+    is_thin: bool
+    is_uneven: bool
+
+
+def shape_of(figures: Survey) -> Shape:
+    degree, unevenness = _shape(figures.absolute, figures.norm, figures.peak)
+    return Shape(degree <= 7.2, unevenness > 1.2)
+
+
+@kernel
+def _shape(absolute: np.ndarray, norm: np.ndarray, peak: np.ndarray) -> tuple[float, float]:
+    """A neighbor's mean number of weights that count, and a ratio that is 1 where all weights are equal."""
+    degrees = squares = spread = 1e-9
+    for cell in range(len(norm)):
+        if norm[cell] > 0:
+            root = absolute[cell] / norm[cell]
+            degrees += root**2
+            squares += root**4
+            spread += root**3 * peak[cell] / norm[cell]
+    return squares / degrees, spread / degrees

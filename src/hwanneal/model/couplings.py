@@ -97,7 +97,7 @@ def _fill_matrix(first: np.ndarray, second: np.ndarray, weights: np.ndarray, fac
     for top in range(0, cells, side):
         for left in range(top, cells, side):
             for row in range(np.uint64(top), np.uint64(min(top + side, cells))):
-                for column in range(max(np.uint64(left), row), np.uint64(min(left + side, cells))):
+                for column in range(row if left == top else np.uint64(left), np.uint64(min(left + side, cells))):
                     total = factor * (matrix[row, column] + matrix[column, row])
                     matrix[row, column] = matrix[column, row] = total
     for cell in range(cells):

@@ -9,13 +9,13 @@ import numpy as np
 from hwanneal.engine.descent import MOST_PASSES, descend
 from hwanneal.engine.dynamics import Analog, Stretch
 from hwanneal.engine.replicas import Replicas, Wiring, wire
-from hwanneal.engine.survey import survey
+from hwanneal.engine.survey import shape_of, survey
 from hwanneal.model.network import Network
 from hwanneal.optimize.regimes import Regime
 from hwanneal.optimize.scaling import Scaling
 from hwanneal.optimize.watch import Watch
 
-_STRETCH_WORK = 10_000_000  # cycles between looks at the clock: a few milliseconds
+STRETCH_WORK = 10_000_000  # cycles between looks at the clock: a few milliseconds
 _CLOSING_SWEEPS = 12  # descent and read-out take about as long as this many sweeps
 _HURRIED_PASSES = 2
 
@@ -30,6 +30,10 @@ class Block(NamedTuple):
     def lowest(self) -> float:
         return float(self.energies.min())
 
+    def ranking(self) -> np.ndarray:
+        """The lanes, best first."""
+        return self.energies.argsort(kind="stable")
+
     def keeping_better(self, other: "Block") -> "Block":
         """Replica by replica, the lower of two answers."""
         better = np.packbits(other.energies <= self.energies, bitorder="little").view(self.signs.dtype)
@@ -42,6 +46,7 @@ class Annealer:
     def __init__(self, network: Network, seed: int, watch: Watch) -> None:
         self.network, self.seed, self.watch = network, seed, watch
         self.figures = survey(network)
+        self.shape = shape_of(self.figures)
         self._wirings: dict[tuple[Scaling, bool], Wiring] = {}
         self._lock = threading.Lock()
 
@@ -77,7 +82,7 @@ class Annealer:
             replicas.start_from(starts)
         pace = (len(regime.knots) - 1) / max(sweeps - 1, 1)
         between_looks = max(sweeps // 32, 500 if wiring.work < 1_000_000 else 100) if remember else sweeps
-        at_once = max(1, _STRETCH_WORK // wiring.work)
+        at_once = max(1, STRETCH_WORK // (wiring.work + 100))
         best: Block | None = None
         sweep, taken, stride, began = 0, 0, 1, watch.elapsed()
         while sweep < sweeps and not watch.is_over():
@@ -91,7 +96,7 @@ class Annealer:
             if sweep >= sweeps:
                 break
             if sweep >= look:
-                seen = self._read(replicas.signs(), settle)
+                seen = self.settled(replicas.signs(), settle)
                 watch.note(seen.lowest)
                 best = seen if best is None else best.keeping_better(seen)
             if (spent := watch.elapsed() - began) > 0:
@@ -102,7 +107,7 @@ class Annealer:
                     stride = max(1, int((sweeps - sweep) / affordable + 0.8))
         signs = replicas.signs()
         del replicas  # the largest arrays of all
-        last = self._read(signs, settle and sweeps > 0)
+        last = self.settled(signs, settle and sweeps > 0)
         return last if best is None else best.keeping_better(last)
 
     def block_of(self, high: np.ndarray) -> Block:
@@ -110,9 +115,10 @@ class Annealer:
         signs = np.zeros(self.network.cells, np.uint32)
         for lane in range(32):
             signs |= high[lane % len(high)].astype(np.uint32) << lane
-        return self._read(signs, settle=False)
+        return self.settled(signs, settle=False)
 
-    def _read(self, signs: np.ndarray, settle: bool) -> Block:
+    def settled(self, signs: np.ndarray, settle: bool = True) -> Block:
+        """`signs` with their energies, after flipping in place whatever lowers them."""
         hurried = self.network.cells > 20_000 and self.watch.is_over()
         passes = 0 if not settle else _HURRIED_PASSES if hurried else MOST_PASSES
         return Block(signs, descend(self.network, signs, passes))

@@ -40,4 +40,7 @@ def _run_by_size(search: Search, reads: int | None, sweeps: int | None) -> None:
         Race(search).run()
         return
     starts = 0 if search.request.starts is None else len(search.request.starts)
-    run_fixed(search, reads or max(blocks * wiring.lanes, starts), fitting if sweeps is None else sweeps)
+    # Under a large penalty the objective moves the cells only a little in each sweep.
+    patient = max(min(cells**3 // 2, 50_000, affordable // (8 * blocks)), fitting // 4)
+    lengths = (fitting, patient) if sweeps is None else (sweeps, sweeps)
+    run_fixed(search, reads or max(blocks * wiring.lanes, starts), *lengths)

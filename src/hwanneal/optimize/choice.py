@@ -8,22 +8,10 @@ from hwanneal.optimize.annealer import Annealer, Block
 from hwanneal.optimize.regimes import Regime
 
 
-
-def is_thin(annealer: Annealer) -> bool:
-    """Whether cells have so few neighbors that two replicas differ in separate regions."""
-    return len(annealer.network.feedback.weights) <= 6.5 * annealer.network.cells
-
-
-def is_uneven(annealer: Annealer) -> bool:
-    """Whether the weights within rows differ much in size."""
-    figures, cells = annealer.figures, annealer.network.cells
-    return bool(figures.absolute.sum() * cells < 0.8 * figures.peak.sum() * len(annealer.network.feedback.weights))
-
-
 def first_choice(annealer: Annealer, sweeps: int) -> Regime:
     """The regime for a spin glass of this shape."""
-    if is_thin(annealer):
-        return regimes.UNEVEN if is_uneven(annealer) else regimes.THIN
+    if annealer.shape.is_thin:
+        return regimes.UNEVEN if annealer.shape.is_uneven else regimes.THIN
     # A long run can afford more noise, which frees it from the minima that soft states favor.
     return regimes.HOT_GLASS if sweeps >= annealer.network.cells else regimes.GLASS
 

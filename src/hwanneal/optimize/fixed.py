@@ -11,11 +11,16 @@ from hwanneal.support.work import share_out
 
 ENDLESS = 2**40  # reads
 _PILOTS = 2**41  # runs that compare regimes are numbered from here
+_TOY = 20  # cells, up to which the tabu walk is enough
 _WORTH_A_THREAD = 2_000_000  # cycles
 
 
-def run_fixed(search: Search, reads: int, sweeps: int) -> None:
-    """Run the first choice of regime. If its first block shows penalties, go on with the best of several."""
+def run_fixed(search: Search, reads: int, sweeps: int, penalty_sweeps: int | None = None) -> None:
+    """Run the first choice of regime. If its first block shows penalties, go on with the best of several.
+
+    Args:
+        penalty_sweeps: the length of those later runs, if it may differ.
+    """
     regime, watch = search.regime(sweeps), search.watch
     doubted: list[Block] = []
 
@@ -25,48 +30,49 @@ def run_fixed(search: Search, reads: int, sweeps: int) -> None:
             return False
         return not doubted or watch.is_over()
 
-    _run_blocks(search, regime, reads, sweeps, 0, is_wanted)
+    _run_blocks(search, regime, reads, sweeps, is_wanted)
     if not doubted:
         return
-    winner, block = _compare(search, Run(0, regime, sweeps), doubted[0])
+    winner, block = _compare(search, Run(0, regime, sweeps), doubted[0], penalty_sweeps or sweeps)
     if not watch.is_over():
         search.empty_pool()  # how many blocks finished before the doubt arose depends on the threads
-    search.keep(winner._replace(number=0), search.improve(winner, block), reads)
+    search.keep(winner._replace(number=0), search.improve(winner, block, walk=True), reads)
     if not watch.is_over():
-        _run_blocks(search, winner.regime, reads, sweeps, 1, lambda number, block: True)
+        _run_blocks(search, winner.regime, reads, penalty_sweeps or sweeps, None)
 
 
 def _run_blocks(
-    search: Search, regime: Regime, reads: int, sweeps: int, first: int, is_wanted: Callable[[int, Block], bool]
+    search: Search, regime: Regime, reads: int, sweeps: int, is_wanted: Callable[[int, Block], bool] | None
 ) -> None:
+    """With no `is_wanted` the model is known to have penalties, and its first block is done."""
     wiring, watch, starts = search.annealer.wiring(regime), search.watch, search.request.starts
-    numbers = range(first, -(-reads // wiring.lanes))
+    numbers = range(is_wanted is None, -(-reads // wiring.lanes))
     watch.sweeps_planned = watch.sweeps_done + len(numbers) * sweeps
 
     def run_block(number: int) -> bool:
         run, earlier = Run(number, regime, sweeps), number * wiring.lanes
         block = search.anneal(run, None if starts is None else starts[earlier:])
-        if not is_wanted(number, block):
+        if is_wanted is not None and not is_wanted(number, block):
             return False
-        search.keep(run, search.improve(run, block), reads - earlier)
+        search.keep(run, search.improve(run, block, walk=is_wanted is None), reads - earlier)
         return not watch.is_over()
 
     share_out(run_block, numbers, _threads(search, len(numbers) * sweeps * wiring.work), watch.stop)
 
 
-def _compare(search: Search, first: Run, first_block: Block) -> tuple[Run, Block]:
-    rivals = choice.for_penalties(search.annealer)
+def _compare(search: Search, first: Run, first_block: Block, sweeps: int) -> tuple[Run, Block]:
+    rivals = choice.for_penalties(search.annealer) if search.annealer.network.cells > _TOY else []
     results = {0: (first, first_block)}
 
     def run_pilot(index: int) -> bool:
         if search.watch.is_over():
             return False
-        run = Run(_PILOTS + index, rivals[index], first.sweeps)
+        run = Run(_PILOTS + index, rivals[index], sweeps)
         results[index + 1] = run, search.anneal(run, search.request.starts)
         return True
 
-    search.watch.sweeps_planned += len(rivals) * first.sweeps
-    work = len(rivals) * first.sweeps * search.annealer.wiring(first.regime).work
+    search.watch.sweeps_planned += len(rivals) * sweeps
+    work = len(rivals) * sweeps * search.annealer.wiring(first.regime).work
     share_out(run_pilot, range(len(rivals)), _threads(search, work), search.watch.stop)
     in_order = (results[index] for index in sorted(results))
     return min(in_order, key=lambda result: (result[1].lowest, result[1].energies.mean()))

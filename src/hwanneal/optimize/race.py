@@ -33,7 +33,7 @@ class Race:
     def __init__(self, search: Search) -> None:
         self.search, self.watch = search, search.watch
         self.entrants = [_Entrant(None)]
-        self.idle_runs = 0
+        self.idle_runs, self.penalized = 0, False
         self._lock = threading.Lock()
 
     def run(self) -> None:
@@ -54,7 +54,7 @@ class Race:
         began = watch.elapsed()
         block = search.anneal(run, search.request.starts)
         leader = search.pool.leader if search.is_auto else None
-        improved = search.improve(run, block if leader is None else _joined_by(block, leader))
+        improved = search.improve(run, block if leader is None else _joined_by(block, leader), self.penalized)
         is_better = leader is None or improved.lowest < leader.energy
         search.keep(run, improved if is_better else block, search.pool.capacity if search.request.every_read else 32)
         seconds = watch.elapsed() - began
@@ -87,8 +87,9 @@ class Race:
         annealer = self.search.annealer
         has_room = self.watch.remaining() > _ROOM_FOR_RIVALS * self.entrants[0].seconds_per_sweep
         in_doubt = self.idle_runs >= _PATIENCE or annealer.figures.bias.any()
-        if (has_room and in_doubt) or choice.looks_penalized(annealer, block):
-            other_glass = regimes.HOT_GLASS if choice.is_thin(annealer) else regimes.GLASS
+        self.penalized = choice.looks_penalized(annealer, block)
+        if self.penalized or (has_room and in_doubt):
+            other_glass = regimes.HOT_GLASS if annealer.shape.is_thin else regimes.GLASS
             self.entrants += [_Entrant(regime) for regime in (*choice.for_penalties(annealer), other_glass)]
 
 

@@ -50,10 +50,18 @@ def _glassy(name: str, **knobs: Any) -> Regime:
     return _inertial(name, scaling.by_typical_input, True, **knobs)
 
 
-GLASS = _glassy("glass", leak=(0.76, 0.52, 0.21), noise=(0.12, 0.01), step=(3.2, 3.95), inertia=(0.87, 0.9), slope=(0.5, 2.05))
-HOT_GLASS = _glassy("hot glass", leak=(0.78, 0.53, 0.12), noise=(0.2, 0.25), step=(2.5, 2.9), inertia=(0.94, 0.9), slope=(1.5, 2.1))
-THIN = _glassy("thin", leak=(0.78, 0.69, 0.42), noise=(0.14, 0.12), step=(2.9, 3.0), inertia=(0.91, 0.98), slope=(0.95, 1.9))
-UNEVEN = _glassy("uneven", leak=(0.84, 0.72, 0.45), noise=(0.14, 0.08), step=(1.7, 2.1), inertia=(0.95, 0.83), slope=(0.9, 1.25))
+GLASS = _glassy(
+    "glass", leak=(0.76, 0.52, 0.21), noise=(0.12, 0.01), step=(3.2, 3.95), inertia=(0.87, 0.9), slope=(0.5, 2.05)
+)
+HOT_GLASS = _glassy(
+    "hot glass", leak=(0.78, 0.53, 0.12), noise=(0.2, 0.25), step=(2.5, 2.9), inertia=(0.94, 0.9), slope=(1.5, 2.1)
+)
+THIN = _glassy(
+    "thin", leak=(0.78, 0.69, 0.42), noise=(0.14, 0.12), step=(2.9, 3.0), inertia=(0.91, 0.98), slope=(0.95, 1.9)
+)
+UNEVEN = _glassy(
+    "uneven", leak=(0.84, 0.72, 0.45), noise=(0.14, 0.08), step=(1.7, 2.1), inertia=(0.95, 0.83), slope=(0.9, 1.25)
+)
 CONFLICTS = _inertial(
     "conflicts",
     scaling.by_penalty,

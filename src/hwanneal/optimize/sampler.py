@@ -1,6 +1,5 @@
 """`hw.HardwareAnnealingSampler`, for dimod."""
 
-import dataclasses
 import time
 from collections.abc import Callable
 from typing import Any
@@ -70,7 +69,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
                 `beta_schedule_type`, `num_sweeps_per_beta` and `proposal_acceptance_criteria` as D-Wave's is.
             randomize_order: has no effect: variables are always updated in one order.
 
-        `seed`, `threads`, `method` and `gain` are those of `solve`, and the initial states those of `dimod.Initialized`.
+        `seed`, `threads`, `method` and `gain` are as in `solve`, and the initial states as in `dimod.Initialized`.
         """
         began = time.perf_counter_ns()
         if kwargs:
@@ -106,7 +105,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
         reads = search.pool.reads()
         sampleset = _sample_set(problem, reads.high, reads.energies + offset, bqm.vartype)
         sampleset.info.update(
-            plan=dataclasses.asdict(search.plan()),
+            plan=vars(search.plan()),
             beta_range=None if request.betas is None else [float(request.betas[0]), float(request.betas[-1])],
             beta_schedule_type=beta_schedule_type,
             timing={

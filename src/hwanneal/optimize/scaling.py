@@ -27,7 +27,7 @@ def by_typical_input(_: Network, figures: Survey) -> np.ndarray:
     weight exceeds its scale, as fixed point requires.
     """
     norms = _row_norms(figures)
-    shares = figures.norm / max(figures.norm.max(), _SMALLEST)
+    shares = figures.norm / max(figures.norm.max(initial=0), _SMALLEST)
     boost = shares**0.3 * np.sqrt(figures.absolute / norms)
     boost *= 1.4 * shares.sum() / max((boost * shares).sum(), _SMALLEST)
     return np.maximum(norms * np.maximum(boost, 0.7), figures.peak)
@@ -57,7 +57,7 @@ def by_critical_leak(network: Network, figures: Survey) -> np.ndarray:
 
 
 def common_scale(figures: Survey) -> float:
-    return float(_row_norms(figures).max())
+    return float(_row_norms(figures).max(initial=_SMALLEST))
 
 
 def uniformly(network: Network, figures: Survey) -> np.ndarray:

@@ -10,23 +10,24 @@ from hwanneal.model.network import Network
 from hwanneal.optimize import choice, regimes, scaling
 from hwanneal.optimize.annealer import Annealer, Block
 from hwanneal.optimize.pool import Pool, Run
-from hwanneal.optimize.recombine import recombine
+from hwanneal.optimize.recombine import recombine, walk_on
 from hwanneal.optimize.regimes import Regime
 from hwanneal.optimize.request import Request
 from hwanneal.optimize.watch import Watch
 from hwanneal.support.work import available_cores
 
 _ELITE = 8  # runs whose best reads are recombined at the end
+_LEAST_WALK = 100_000  # cycles
 _BYTES_PER_CELL = 200  # for each thread
 _DEFAULT_MEMORY = 4 * 2**30
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What a search did. `regime`, `gain`, `sweeps` and `kernel` are those of the run that gave the best answer.
+    """What a search did. The regime, gains, sweeps and kernel are those of the run that gave the best answer.
 
     Attributes:
-        gain: at the run's start and end, in the units of `solve`'s `gain`.
+        first_gain: with `last_gain`, the schedule's ends, in the units of `solve`'s `gain`.
         restarts: the runs made, each a block of replicas.
         reads: the replicas in all those runs.
         seed: repeats the search, unless a clock or a target ended it.
@@ -34,7 +35,8 @@ class Plan:
 
     method: str
     regime: str
-    gain: tuple[float, float]
+    first_gain: float
+    last_gain: float
     sweeps: int
     restarts: int
     reads: int
@@ -62,7 +64,7 @@ class Search:
         if request.starts is not None and not request.every_read:
             for first in range(0, len(request.starts), 32):
                 block = self.annealer.block_of(request.starts[first : first + 32])
-                self.pool.add(Run(-1 - first, self.regime(0), 0), block, block.energies.argmin(keepdims=True))
+                self.pool.add(Run(-1 - first, self.regime(0), 0), block, block.ranking()[:1])
                 self.watch.note(block.lowest)
 
     def regime(self, sweeps: int) -> Regime:
@@ -93,8 +95,12 @@ class Search:
         self.watch.note(block.lowest)
         return block
 
-    def improve(self, run: Run, block: Block) -> Block:
+    def improve(self, run: Run, block: Block, walk: bool) -> Block:
+        """`auto`'s finish. A tabu `walk` suits penalties, and gets a quarter of the run's work."""
         if self.is_auto and run.sweeps:
+            if walk:
+                work = max(run.sweeps * self.annealer.wiring(run.regime).work // 4, _LEAST_WALK)
+                block = walk_on(self.annealer, block, work, run.number)
             block = recombine(self.annealer, block, run.sweeps, run.number)
             self.watch.note(block.lowest)
         return block
@@ -103,7 +109,7 @@ class Search:
         """Add `wanted` reads of a block to the pool. `auto` takes the best ones, a named method the first."""
         lanes = np.arange(min(wanted, len(block.energies)))
         if self.is_auto and run.sweeps and len(lanes) < len(block.energies):
-            lanes = block.energies.argsort(kind="stable")[: len(lanes)]
+            lanes = block.ranking()[: len(lanes)]
         if not self.request.every_read:
             lanes = lanes[block.energies[lanes].argmin(), None]
         if self.request.interrupt is not None:
@@ -128,7 +134,8 @@ class Search:
         return Plan(
             method=self.request.method,
             regime=run.regime.name,
-            gain=(float(last / first), 1.0) if gains is None else (float(gains[0]), float(gains[-1])),
+            first_gain=float(last / first if gains is None else gains[0]),
+            last_gain=1.0 if gains is None else float(gains[-1]),
             sweeps=run.sweeps,
             restarts=len(self._lanes_run),
             reads=sum(self._lanes_run),

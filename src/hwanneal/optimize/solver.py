@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from hwanneal.engine.replicas import unpack
-from hwanneal.optimize import choice
 from hwanneal.optimize.budget import run_search
 from hwanneal.optimize.problems import as_problem
 from hwanneal.optimize.recombine import recombine
@@ -89,8 +88,8 @@ def _find_best(search: Search) -> tuple[Search, np.ndarray, float]:
     leader = search.pool.leader
     assert leader is not None
     elite = search.pool.reads().high
-    if not (search.is_auto and len(elite) > 1 and choice.is_thin(annealer)) or watch.is_over():
+    if not (search.is_auto and len(elite) > 1 and annealer.shape.is_thin) or watch.is_over():
         return search, leader.high, leader.energy
     block = recombine(annealer, annealer.block_of(elite), leader.run.sweeps, 0)
     watch.note(block.lowest)
-    return search, unpack(block.signs, block.energies.argmin(keepdims=True))[0], block.lowest
+    return search, unpack(block.signs, block.ranking()[:1])[0], block.lowest

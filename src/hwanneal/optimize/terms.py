@@ -105,7 +105,7 @@ def terms_of(name: str, source: Any, known: Iterable[Hashable] = ()) -> Terms:
         terms = labelled_terms(name, known, ((*pair, weight) for pair, weight in source.items()))
         return _in_numeric_order(terms)
     is_sparse = "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source)
-    matrix = source if is_sparse else real_array(name, source)
+    matrix: Any = source if is_sparse else real_array(name, source)
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, 0)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -169,10 +169,12 @@ def with_fields(h: Any, J: Any) -> Terms:
 
 def terms_of_bqm(bqm: Any) -> Terms:
     """A dimod model's terms, in its own order of variables."""
+    from dimod.variables import Variables
+
     check_size(bqm.num_variables, bqm.num_interactions)
     linear, (first, second, weights), offset = bqm.to_numpy_vectors(sort_labels=False)
     return Terms(
-        bqm.variables.copy(),
+        Variables(bqm.variables),
         real_array("the model's linear biases", linear),
         np.asarray(first, np.int32),
         np.asarray(second, np.int32),

@@ -154,7 +154,7 @@ def _split_float(_: Any, value: Any) -> Any:
         parts = builder.bitcast(mantissa, floats), builder.sitofp(exponent, floats)
         return context.make_tuple(builder, signature.return_type, parts)
 
-    return types.UniTuple(value, 2)(value), emit
+    return types.containers.UniTuple(value, 2)(value), emit
 
 
 @specialized(math.log)

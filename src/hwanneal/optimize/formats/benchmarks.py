@@ -25,8 +25,8 @@ def numbered_entries(first: np.ndarray, second: np.ndarray, weights: np.ndarray)
         occurs[first] = occurs[second] = True
         labels, places = np.flatnonzero(occurs), np.cumsum(occurs, dtype=np.int32) - 1
         return pair_terms(labels.tolist(), places[first], places[second], weights)
-    labels, places = np.unique(np.concatenate([first, second]), return_inverse=True)
-    return pair_terms(labels.tolist(), places[: len(first)], places[len(first) :], weights)
+    labels, inverse = np.unique(np.concatenate([first, second]), return_inverse=True)
+    return pair_terms(labels.tolist(), inverse[: len(first)], inverse[len(first) :], weights)
 
 
 def take_counted(text: Text) -> tuple[Terms, Table]:

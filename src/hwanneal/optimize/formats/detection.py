@@ -45,7 +45,8 @@ def read_unnamed(text: Text) -> Problem:
         raise text.error(f"a row joins a node to itself, so these may be a model's terms; {_ASK_MEANING}")
     if len(entries.weights) and entries.is_symmetric():
         raise text.error(
-            "every edge is listed in both directions; use --format edges-twice to count it once, or --format maxcut to add the two"
+            "every edge is listed in both directions; "
+            "use --format edges-twice to count it once, or --format maxcut to add the two"
         )
     return interpret(entries, "maxcut", "edge list")
 

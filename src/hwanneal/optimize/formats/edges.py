@@ -52,6 +52,8 @@ def is_counted(text: Text) -> bool:
     rows = numeric_rows(text, 4)
     if not rows or len(rows[0].fields) != 2 or (any(map(named_columns, text.peek(10))) and len(rows) == 1):
         return False
+    if any("" in row.fields for row in rows):  # a matrix with gaps
+        return False
     return len(rows) == 1 or any(len(row.fields) == 3 for row in rows[1:])
 
 
@@ -71,7 +73,8 @@ def take_edges(text: Text) -> Terms:
     values = text.clean_table(columns.width)
     if values is not None and _are_whole(values[:, [columns.first, columns.second]]):
         weights = np.ones(len(values)) if columns.weight is None else values[:, columns.weight]
-        return numbered_entries(*(values[:, column].astype(np.int64) for column in columns[:2]), weights)
+        first, second = (values[:, column].astype(np.int64) for column in (columns.first, columns.second))
+        return numbered_entries(first, second, weights)
     text.position = start
     entries = _take_named(text, columns)
     for row in passed:

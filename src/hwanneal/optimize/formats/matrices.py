@@ -37,9 +37,7 @@ def _read_market(text: Text, banner: list[str]) -> Terms:
         or field not in ("real", "double", "integer", "pattern")
         or symmetry not in ("general", "symmetric")
     ):
-        raise text.error(
-            f"a Matrix Market matrix must be real, integer or pattern, and general or symmetric; found {' '.join(banner)!r}"
-        )
+        raise text.error(f"a Matrix Market matrix must be real, and general or symmetric; found {' '.join(banner)!r}")
     text.skip_titles()
     header = text.take("the matrix's size")
     if len(header.fields) != (3 if storage == "coordinate" else 2):
@@ -124,7 +122,7 @@ def _read_irregular(text: Text, heading: Row | None, size: int) -> Terms:
         if len(row.fields) > width or len(row.cells) < width:
             found = len(row.fields) - has_names
             raise text.error(
-                f"a matrix of {size} rows needs {size} columns, found {found}; is the file truncated, or is a row empty?",
+                f"a matrix of {size} rows needs {size} columns, found {found}; is it truncated, or a row empty?",
                 row,
             )
         names.append(row.fields[0])

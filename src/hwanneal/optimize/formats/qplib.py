@@ -27,10 +27,10 @@ def read_qplib(text: Text) -> Problem:
     header = qplib_header(text)
     if header is None:
         raise text.error("expected a QPLIB header: a name, a type such as QBN, and minimize or maximize")
-    objective, variables, constraints = header[0].fields[0].upper()
+    objective, variables, constraints = list(header[0].fields[0].upper())
     if variables != "B" or constraints not in "NB":
         raise text.error(
-            f"type {header[0].fields[0]} has constraints or variables that are not binary; only QBN and QBB can be solved",
+            f"type {header[0].fields[0]} has constraints, or variables that are not binary; QBN and QBB can be solved",
             header[0],
         )
     text.skip(header[1])

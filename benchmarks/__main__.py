@@ -1,0 +1,33 @@
+"""Measure hwanneal beside its peers, and print Markdown tables."""
+
+import argparse
+import os
+from pathlib import Path
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"  # before any peer loads
+
+from benchmarks import limits, overheads, time_to_target  # noqa: E402
+
+SECTIONS = {
+    "speed": time_to_target.against_annealers,
+    "dense": time_to_target.against_all,
+    "half-second": limits.half_second,
+    "ten-seconds": limits.ten_seconds,
+    "threads": overheads.threads,
+    "small": overheads.small_calls,
+    "start": overheads.start_up,
+    "large": overheads.large_file,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; by default all")
+parser.add_argument("--data", type=Path, required=True, help="a folder with maxcut/, qubo/ and best_known.csv")
+parser.add_argument("--dense-python", help="a Python that has mindquantum and simulated-bifurcation")
+parser.add_argument("--effort", type=float, default=1.0, help="scales the time given to each run length")
+options = parser.parse_args()
+if unknown := set(options.sections) - set(SECTIONS):
+    parser.error(f"no section {unknown.pop()!r}")
+for name in options.sections or SECTIONS:
+    print(f"\n## {name}\n", flush=True)
+    SECTIONS[name](options)
