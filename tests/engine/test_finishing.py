@@ -58,7 +58,8 @@ def test_a_merge_of_local_minima_beats_both_and_leaves_the_others(seed, low):
     weights, bias, signs = case(seed, 40, 0.06)
     network = network_of(weights, bias, low=low)
     before, others = descend(network, signs), signs >> 1
-    merge_into(network, signs, 0, 1)
+    fall = merge_into(network, signs, 0, 1)
+    assert naive.energies(weights, bias, states_of(signs, low)[0]) == pytest.approx(before[0] - fall)
     assert naive.energies(weights, bias, states_of(signs, low)[0]) <= before[:2].min() + 1e-12
     np.testing.assert_array_equal(signs >> 1, others)
 

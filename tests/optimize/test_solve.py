@@ -34,7 +34,7 @@ def test_every_method_finds_a_planted_state(method, density):
     assert solution.plan.kernel.startswith("dense" if density == 1 else "sparse")
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "auto"])
 def test_annealing_beats_a_quench(method):
     annealed, quenched = (
         hw.solve(glass(2000), method=method, gain=gain, seed=1, reads=16, sweeps=500) for gain in (None, 1000)

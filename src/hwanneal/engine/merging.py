@@ -7,13 +7,14 @@ from hwanneal.model.network import Network
 from hwanneal.support.compiling import kernel
 
 
-def merge_into(network: Network, signs: np.ndarray, receiver: int, donor: int) -> None:
+def merge_into(network: Network, signs: np.ndarray, receiver: int, donor: int) -> float:
     """Flip each connected region of `receiver` that differs from `donor`, or from its mirror image, unless that hurts.
 
-    Regions that differ do not touch, so the result is as good as the best mixture of the two replicas.
+    Regions that differ do not touch, so the result is as good as the best mixture of the two replicas. Returns
+    how far the energy fell.
     """
     marks, queue = np.empty(network.cells, np.uint8), np.empty(network.cells + 1, np.uint32)
-    _merge(network.feedback, network.bias, network.low, signs, receiver, donor, marks, queue)
+    return _merge(network.feedback, network.bias, network.low, signs, receiver, donor, marks, queue)
 
 
 @kernel
@@ -26,12 +27,12 @@ def _merge(
     donor: int,
     marks: np.ndarray,
     queue: np.ndarray,
-) -> None:
+) -> float:
     # A mark's bits: 1 the receiver is high, 2 the donor differs, 4 the cell has joined a region.
     for cell in range(coupling.cells):
         high = signs[cell] >> receiver & 1
         marks[cell] = high | (high ^ signs[cell] >> donor & 1) << 1
-    middle, half = (1 + low) / 2, (1 - low) / 2
+    middle, half, fall = (1 + low) / 2, (1 - low) / 2, 0.0
     for turn in range(2 * coupling.cells):  # first the regions that differ, then the others
         seed, side = (turn, 2) if turn < coupling.cells else (turn - coupling.cells, 0)
         if marks[seed] & 6 != side:
@@ -53,6 +54,8 @@ def _merge(
                 marks[source] = mark | (1 - outside) << 2
             rise += pull * (2 * (marks[cell] & 1) - 1)
         if rise < 0 or (rise == 0 and side):
+            fall -= 2 * half * rise
             for place in range(tail):
                 marks[queue[place]] ^= 1
                 signs[queue[place]] ^= 1 << receiver
+    return fall

@@ -7,11 +7,12 @@ import numpy as np
 from hwanneal.engine.dynamics import Rule, Stretch, advance, setting_at
 from hwanneal.engine.lanes import FIXED_ONE, allocate, load, store
 from hwanneal.engine.lanes.noise import draw
-from hwanneal.engine.lanes.products import LINK_STRIDE, link_product, repeat_word
+from hwanneal.engine.lanes.products import LINK_STRIDE, link_product, prefetch_link, repeat_word
 from hwanneal.model.couplings import Sparse, row_span
 from hwanneal.support.compiling import inlined, kernel
 
 _WINDOW = 4096  # cells are reordered only among this many neighbors, which keeps a lattice's locality
+_CACHED_CELLS, _AHEAD = 30_000, 64  # past this many cells, outputs are fetched this many links ahead
 _COLORS, _LENGTHS = 16, 64  # higher colors share the last class, and so do longer rows
 
 
@@ -27,7 +28,7 @@ class SparseWiring(NamedTuple):
     @property
     def work(self) -> int:
         """Roughly the processor cycles of one sweep."""
-        return 2 * len(self.links) + 12 * len(self.order)
+        return 2 * (len(self.links) - _AHEAD) + 12 * len(self.order)
 
     @property
     def lanes(self) -> int:
@@ -50,7 +51,7 @@ def wire_sparse(coupling: Sparse, bias: np.ndarray, scales: np.ndarray, narrow: 
     order, places = np.empty((2, cells), np.uint32)
     padded = _order_cells(coupling, order, places, np.empty(_COLORS * _LENGTHS + 1, np.int64))
     wiring = SparseWiring(
-        order, np.empty(cells + 1, np.uint32), np.empty((padded, 2), np.uint32), np.empty(cells, np.uint32), narrow
+        order, np.empty(cells + 1, np.uint32), np.zeros((padded + _AHEAD, 2), np.uint32), np.empty(cells, np.uint32), narrow
     )
     _pack(coupling, bias, scales, places, wiring)
     return wiring
@@ -133,13 +134,16 @@ def _sweep(
     generators: np.ndarray,
 ) -> None:
     """Update the cells in order and in place, once for each sweep of `stretch`."""
-    stream = load(generators, 0)
+    stream, is_large = load(generators, 0), len(bias) > _CACHED_CELLS
     for sweep in range(stretch.first, stretch.stop, stretch.stride):
         now = setting_at(stretch, sweep)
         link = 0
         for cell in range(len(bias)):
             field = repeat_word(bias, cell, outputs)
             stop = starts[cell + 1]
+            if is_large:
+                for coming in range(link + _AHEAD, stop + _AHEAD):
+                    prefetch_link(links, coming, outputs)
             while link < stop:
                 field = field + (link_product(links, link, outputs) + link_product(links, link + 1, outputs))
                 link += 2

@@ -11,7 +11,8 @@ from hwanneal.optimize.regimes import UNEVEN
 
 _LONG_RUN = 2000  # sweeps, beside which recombining costs little on any sparse network
 _SWEEPS_PER_DONOR = 8
-_FEWEST_CELLS = 24
+_FEWEST_CELLS, _MANY_CELLS = 24, 50_000
+_LEAST_GAIN = 2e-5
 
 
 def walk_on(annealer: Annealer, block: Block, work: int, number: int) -> Block:
@@ -34,9 +35,11 @@ def recombine(annealer: Annealer, block: Block, sweeps: int, number: int, relati
         return block
     best, *others = block.ranking().tolist()
     signs = block.signs.copy()
+    # On a large network a merge is slow and its gain is steady, so one that gains little is the last.
+    worthwhile = _LEAST_GAIN * annealer.figures.norm.sum() if network.cells > _MANY_CELLS else 0.0
     for donor in others[: sweeps // _SWEEPS_PER_DONOR] if is_sparse else ():
-        if not watch.is_over():
-            merge_into(network, signs, best, donor)
+        if watch.is_over() or merge_into(network, signs, best, donor) < worthwhile:
+            break
     if relatives > 2 and (is_long or (shape.is_uneven and sweeps >= 32)) and not watch.is_over():
         _anneal_regions(annealer, signs, best, others[:relatives], min(sweeps, _LONG_RUN // 2), number)
     return block.keeping_better(annealer.settled(signs))

@@ -123,9 +123,13 @@ def sample_gain(gain: Ramp | Callable[[float], float] | Any) -> np.ndarray:
 
 
 def with_gain(regime: Regime, gains: np.ndarray) -> Regime:
-    """A regime that follows a user's gains, in units that make its own schedule end at 1."""
-    run = np.linspace(0, 1, len(gains))
-    own = Setting(*(np.interp(run, _RUN, column) for column in regime.knots.T))
-    leak = own.leak[-1] / np.clip(gains, own.leak[-1] / (10 * own.leak[0]), 1e20)
-    # At a low gain the cells decay fast, and the regime's own step would overshoot.
-    return regime._replace(knots=_knots(own._replace(leak=leak, step=own.step * np.minimum(1, own.leak[0] / leak))))
+    """A regime that follows a user's gains, in units that make its own schedule end at 1.
+
+    At each gain, the other knobs stand as they do where the regime's own schedule passes it.
+    """
+    own_leaks = regime.knots[::-1, 0].astype(float)
+    least, most = own_leaks[0], own_leaks[-1]
+    leak = least / np.clip(gains, least / (10 * most), 1e20)
+    knobs = Setting(*(np.interp(leak, own_leaks, column) for column in regime.knots[::-1].T))
+    # At a lower gain the cells decay fast, and the regime's own step would overshoot.
+    return regime._replace(knots=_knots(knobs._replace(leak=leak, step=knobs.step * np.minimum(1, most / leak))))

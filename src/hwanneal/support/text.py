@@ -6,6 +6,7 @@ import gzip
 import io
 import itertools
 import re
+import unicodedata
 import warnings
 import zlib
 from collections import Counter
@@ -104,7 +105,7 @@ class Text:
         stream = io.BytesIO(self.content)
         stream.seek(position)
         for raw in stream:
-            line = raw.decode(errors="backslashreplace")
+            line = unicodedata.normalize("NFC", raw.decode(errors="backslashreplace"))
             if line.strip() and not line.lstrip().startswith(self.comments):
                 yield position, (_TRAILING_COMMENT.sub("", line) if "#" in line else line).rstrip("\n")
             position += len(raw)

@@ -44,6 +44,24 @@ def repeat_word(_: Any, words: Any, index: Any, lines: Any) -> Any:
     return lanes(words, types.int64, lines), emit
 
 
+def _link_addresses(context: Any, builder: Any, signature: Any, operands: Any) -> tuple[Any, Any]:
+    """Where a link's source outputs lie, and where its weight does."""
+    link = builder.bitcast(address(context, builder, signature.args[0], operands[0], I64, operands[1]), I32.as_pointer())
+    source = address(context, builder, signature.args[2], operands[2], I64, builder.zext(builder.load(link), I64))
+    return source, builder.gep(link, [I64(1)])
+
+
+@intrinsic
+def prefetch_link(_: Any, links: Any, index: Any, outputs: Any) -> Any:
+    """Start to fetch the outputs that `link_product` will need."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        source = _link_addresses(context, builder, signature, operands)[0]
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), source, I32(0), I32(3), I32(1))
+
+    return types.void(links, types.int64, outputs), emit
+
+
 @intrinsic
 def link_product(_: Any, links: Any, index: Any, outputs: Any) -> Any:
     """One link's weight times its source's outputs. A link is two words: the source, then the weight."""
@@ -51,10 +69,9 @@ def link_product(_: Any, links: Any, index: Any, outputs: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         vector = context.get_value_type(lanes)
-        link = builder.bitcast(address(context, builder, links, operands[0], I64, operands[1]), I32.as_pointer())
-        source = address(context, builder, outputs, operands[2], I64, builder.zext(builder.load(link), I64))
+        source, word = _link_addresses(context, builder, signature, operands)
         values = builder.load(builder.bitcast(source, vector.as_pointer()), align=1)
-        weight = builder.bitcast(broadcast(builder, builder.load(builder.gep(link, [I64(1)])), 16), vector)
+        weight = builder.bitcast(broadcast(builder, builder.load(word), 16), vector)
         if lanes.kind == "fixed":
             return fixed_product(context, builder, values, weight)
         return builder.fmul(values, weight, flags=["contract"])

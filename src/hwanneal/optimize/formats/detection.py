@@ -1,6 +1,7 @@
 """Telling a text file's format from its content, and asking where it allows two readings."""
 
 import copy
+import unicodedata
 from pathlib import Path
 
 from hwanneal.optimize.formats import edges
@@ -26,7 +27,7 @@ def read_unnamed(text: Text) -> Problem:
             message = "a diagonal entry: use --format gset for a graph with loops, or --format biqmac for a QUBO"
             raise table.error(message, int(loops.argmax()))
         return gset_problem(entries)
-    head, has_header = edges.numeric_rows(text, 1), any(map(edges.named_columns, text.peek(10)))
+    head, has_header = edges.numeric_rows(text, 1), edges.has_header(text)
     if not (has_header or text.separator or suffix_of(text) in _GRAPH_SUFFIXES or head):
         raise text.error("its format is none that is known; see --help for the formats")
     entries = edges.take_edges(text)
@@ -48,7 +49,15 @@ def read_unnamed(text: Text) -> Problem:
             "every edge is listed in both directions; "
             "use --format edges-twice to count it once, or --format maxcut to add the two"
         )
+    spellings: dict[str, str] = {}
+    for name in entries.labels:
+        if isinstance(name, str) and (other := spellings.setdefault(_folded(name), name)) != name:
+            raise text.error(f"are {other!r} and {name!r} one node? Spell them alike, or use --format maxcut for two")
     return interpret(entries, "maxcut", "edge list")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def suffix_of(text: Text) -> str:
@@ -78,11 +87,12 @@ def layout_of(text: Text) -> str:
     rows = text.peek(12)
     if not rows:
         raise text.error("it holds no data")
-    if any(edges.named_columns(row) for row in rows[:10]):
+    if edges.has_header(text):
         return "edges"
     # Titles and a size may stand above the data, and the last row may be cut short.
     widths = sorted(len(row.fields) for row in rows if as_number(row.fields[-1]) is not None)
-    if not widths or edges.is_counted(text):
+    widths = widths or [2]
+    if edges.is_counted(text):
         return "edges"
     if widths[len(widths) // 2] not in (2, 3) or any(not row.fields[0] for row in rows):
         return "matrix"

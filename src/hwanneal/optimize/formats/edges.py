@@ -41,6 +41,15 @@ def named_columns(row: Row) -> Columns | None:
     return Columns(first, second, weight, len(names))
 
 
+def has_header(text: Text) -> bool:
+    """Whether a row above the numbers names the columns."""
+    return any(map(named_columns, _top_rows(text)))
+
+
+def _top_rows(text: Text) -> list[Row]:
+    return list(itertools.takewhile(lambda row: not all_numbers(row.fields), text.peek(10)))
+
+
 def numeric_rows(text: Text, count: int) -> list[Row]:
     """The first rows below any titles, in a file of numbers."""
     rows = itertools.dropwhile(lambda row: not all_numbers(row.fields[:2]), text.peek(100))
@@ -50,9 +59,8 @@ def numeric_rows(text: Text, count: int) -> list[Row]:
 def is_counted(text: Text) -> bool:
     """Whether the first numbers are a header `n m`: above rows of three, or above nothing."""
     rows = numeric_rows(text, 4)
-    if not rows or len(rows[0].fields) != 2 or (any(map(named_columns, text.peek(10))) and len(rows) == 1):
-        return False
-    if any("" in row.fields for row in rows):  # a matrix with gaps
+    has_gaps = any("" in row.fields for row in rows)  # as a matrix may
+    if not rows or len(rows[0].fields) != 2 or has_gaps or has_header(text):
         return False
     return len(rows) == 1 or any(len(row.fields) == 3 for row in rows[1:])
 
@@ -71,34 +79,42 @@ def take_edges(text: Text) -> Terms:
     columns, passed = _take_heading(text)
     start = text.position
     values = text.clean_table(columns.width)
-    if values is not None and _are_whole(values[:, [columns.first, columns.second]]):
+    if values is not None and len(values) and _are_whole(values[:, [columns.first, columns.second]]):
         weights = np.ones(len(values)) if columns.weight is None else values[:, columns.weight]
         first, second = (values[:, column].astype(np.int64) for column in (columns.first, columns.second))
         return numbered_entries(first, second, weights)
     text.position = start
     entries = _take_named(text, columns)
-    for row in passed:
+    if not len(entries.weights):
+        raise text.error("it holds no edges")
+    is_named = isinstance(entries.labels[0], str)
+    if passed is not None and columns.width == 2 and is_named and _begins_apart(entries):
+        raise text.error("is this a header or an edge? Begin the file with the header source,target", text.peek(1)[0])
+    for row in passed or ():
         if len(row.fields) == columns.width and row.fields[0] in entries.labels and row.fields[1] in entries.labels:
             text.number(row, row.fields[-1])  # not a title after all, but an edge with a bad weight
     return entries
+
+
+def _begins_apart(entries: Terms) -> bool:
+    """Whether the first row's two names occur nowhere else, as a header's would not."""
+    return len(entries.weights) > 2 and min(entries.first[1:].min(), entries.second[1:].min()) > 1
 
 
 def _are_whole(numbers: np.ndarray) -> bool:
     return bool((np.abs(numbers) < 2**53).all() and (numbers == np.rint(numbers)).all())
 
 
-def _take_heading(text: Text) -> tuple[Columns, list[Row]]:
-    """Move past titles and the header, and return the columns and the rows taken for titles."""
+def _take_heading(text: Text) -> tuple[Columns, list[Row] | None]:
+    """Move past titles and the header, and return the columns; with no header, also the rows taken for titles."""
     rows = text.peek(50)
-    if not rows:
-        raise text.error("it holds no edges")
-    for row in itertools.takewhile(lambda row: not all_numbers(row.fields), rows[:10]):
+    for row in _top_rows(text):
         if (columns := named_columns(row)) is not None:
             text.skip(row)
             if columns.weight is None and columns.width > 2:
                 _refuse_unnamed_weight(text, row, columns)
-            return columns, []
-    widths = [len(row.fields) for row in rows]
+            return columns, None
+    widths = [len(row.fields) for row in rows] or [3]
     width = max(reversed(widths), key=widths.count)
     if width not in (2, 3):
         raise text.error(

@@ -1,16 +1,15 @@
 """Square matrices: Matrix Market files, and grids as spreadsheets save them."""
 
-import itertools
 import re
-from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from hwanneal.optimize.formats.benchmarks import entries_of
+from hwanneal.optimize.formats.grids import read_grid
 from hwanneal.optimize.formats.meanings import interpret
 from hwanneal.optimize.problems import Problem
-from hwanneal.optimize.terms import MOST_TERMS, MOST_VARIABLES, Terms, edges_of_matrix, pair_terms, terms_of
-from hwanneal.support.text import Numbers, Row, Text, all_numbers, as_number
+from hwanneal.optimize.terms import MOST_TERMS, MOST_VARIABLES, Terms, edges_of_matrix, pair_terms
+from hwanneal.support.text import Text
 
 
 def market_banner(text: Text) -> list[str] | None:
@@ -20,7 +19,7 @@ def market_banner(text: Text) -> list[str] | None:
 
 def read_matrix(text: Text, meaning: str) -> Problem:
     banner = market_banner(text)
-    entries = _read_grid(text) if banner is None else _read_market(text, banner)
+    entries = read_grid(text) if banner is None else _read_market(text, banner)
     if meaning == "maxcut":
         try:
             entries = edges_of_matrix(entries)
@@ -69,76 +68,3 @@ def _read_market(text: Text, banner: list[str]) -> Terms:
         np.concatenate([entries.second, twins.first]),
         np.concatenate([entries.weights, twins.weights]),
     )
-
-
-def _is_numeric(row: Row) -> bool:
-    """Whether a row holds numbers and gaps only, after a first field that may be its name."""
-    filled = [field for field in row.fields[1:] if field]
-    return all_numbers(filled) and (bool(filled) or all_numbers(row.fields))
-
-
-def _read_grid(text: Text) -> Terms:
-    """Numbers in a square, with or without titles, a size, column names and row names. An empty cell is zero."""
-    heading: Row | None = None
-    for row in text.rows():
-        if _is_numeric(row) and not _is_title(text, row):
-            break
-        heading = row
-        text.skip(row)
-    else:
-        raise text.error("it holds no rows of numbers")
-    start = text.position
-    values = text.clean_table(len(row.cells))
-    if values is not None and len(values) == len(row.cells):
-        return _labelled(text, values, heading and heading.fields, heading)
-    text.position = start
-    count = sum(1 for _ in text.rows())
-    if count > 1 and _is_numbered_heading(row, count - 1):
-        heading, count = row, count - 1
-        text.skip(row)
-    return _read_irregular(text, heading, count)
-
-
-def _is_title(text: Text, row: Row) -> bool:
-    """A line such as "Instance 12", or the matrix's size alone, above wider rows."""
-    below = next(itertools.islice(text.rows(row.position), 1, None), None)
-    return below is not None and len(row.cells) < min(len(below.cells) - 1, 3) + (len(row.cells) == 1)
-
-
-def _is_numbered_heading(row: Row, size: int) -> bool:
-    """Columns named 0, 1, 2 or 1, 2, 3, or named by any numbers after a corner that is not one."""
-    numbers = [as_number(field) for field in row.fields]
-    counts = any(numbers == list(range(first, first + size)) for first in (0, 1))
-    return counts or (len(numbers) == size + 1 and numbers[0] is None)
-
-
-def _read_irregular(text: Text, heading: Row | None, size: int) -> Terms:
-    numbers, names = Numbers(text), []
-    first = text.peek(1)[0]
-    has_corner = heading is not None and len(heading.fields) == size + 1
-    has_names = has_corner or (bool(first.fields[0]) and as_number(first.fields[0]) is None)
-    width = size + has_names
-    for row in text.rows():
-        if len(row.fields) > width or len(row.cells) < width:
-            found = len(row.fields) - has_names
-            raise text.error(
-                f"a matrix of {size} rows needs {size} columns, found {found}; is it truncated, or a row empty?",
-                row,
-            )
-        names.append(row.fields[0])
-        numbers.extend(row, [cell or "0" for cell in row.cells[has_names:width]])
-    columns = None if heading is None else heading.fields[has_corner:]
-    values = numbers.finish().reshape(size, size)
-    if has_names and columns is not None and len(columns) == size and sorted(columns) == sorted(names):
-        place = {name: column for column, name in enumerate(columns)}
-        values = values[:, [place[name] for name in names]]  # columns follow their names
-    return _labelled(text, values, names if has_names else columns, heading)
-
-
-def _labelled(text: Text, values: np.ndarray, names: list[str] | None, heading: Row | None) -> Terms:
-    labels: Sequence[Hashable] = range(len(values))
-    if names is not None and len(names) == len(values) and (text.separator or len(names) > 1):
-        if len(set(names)) < len(names):
-            raise text.error("the names of a matrix's rows and columns must differ from one another", heading)
-        labels = names
-    return terms_of("the matrix", values)._replace(labels=labels)

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/has-solver
+	$(BIN)/hwanneal demo
+
+test: .venv/has-test
+	$(BIN)/pytest -q
+
+lint: .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# make benchmark DATA=folder [SECTIONS="speed small"]
+benchmark: .venv/has-bench $(if $(filter dense,$(or $(SECTIONS),dense)),.venv-dense/ready)
+	$(BIN)/python -m benchmarks $(SECTIONS) --data $(DATA) --dense-python .venv-dense/bin/python
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-solver: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+# These two peers pin libraries that hwanneal uses, and bring PyTorch.
+.venv-dense/ready:
+	$(PYTHON) -m venv .venv-dense
+	.venv-dense/bin/pip install --quiet "mindquantum>=0.11,<0.13" "simulated-bifurcation>=2,<3"
+	touch $@
