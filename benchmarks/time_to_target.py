@@ -52,15 +52,17 @@ def our_trials(bqm, sweeps, reads, seconds, seeds, fewest):
 
 def our_time(bqm, target, seconds):
     """The best setting is picked on some seeds and measured on others, so luck in picking does not count."""
-    seeds, best = itertools.count(), (math.inf, OUR_SWEEPS[-1], 1)
+    seeds, best, set_up = itertools.count(), (math.inf, OUR_SWEEPS[-1], 1), None
     for sweeps in OUR_SWEEPS:
         our_trials(bqm, sweeps, 1, 0, seeds, 1)  # loads the kernels
         for reads in OUR_READS:
-            per_call, energies = our_trials(bqm, sweeps, reads, seconds / 10, seeds, 12)
-            best = min(best, (time_to_target(per_call, [*energies, math.inf], target), sweeps, reads))
-            if per_call > best[0] or (best[0] == math.inf and per_call > 0.05):
+            per_call, energies = our_trials(bqm, sweeps, reads, seconds / 10, seeds, 16)
+            # Leaving out the best trial keeps one lucky hit from picking a setting.
+            best = min(best, (time_to_target(per_call, [*sorted(energies)[1:], math.inf], target), sweeps, reads))
+            set_up = set_up or per_call
+            if per_call > min(best[0], 4 * set_up):  # more reads only spread the set-up
                 break
-        if reads == 1 and per_call > best[0]:
+        if reads == 1 and per_call > best[0] / 3:
             break
     _, sweeps, reads = best
     return time_to_target(*our_trials(bqm, sweeps, reads, seconds, seeds, 50), target), sweeps, reads
@@ -68,7 +70,7 @@ def our_time(bqm, target, seconds):
 
 def compare(name, options, with_bifurcation=False):
     bqm, best_known = (GENERATED[name](), None) if name in GENERATED else instances.from_file(options.data, name)
-    seconds = options.effort * (10 if bqm.num_interactions > 1e6 else 3)
+    seconds = options.effort * (12 if bqm.num_interactions > 1e6 else 3)
     trials = list(peers.annealer_trials(bqm, seconds))
     if with_bifurcation:
         trials += peers.bifurcation_trials(bqm, seconds, options.dense_python)

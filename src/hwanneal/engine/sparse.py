@@ -12,7 +12,7 @@ from hwanneal.model.couplings import Sparse, row_span
 from hwanneal.support.compiling import inlined, kernel
 
 _WINDOW = 4096  # cells are reordered only among this many neighbors, which keeps a lattice's locality
-_CACHED_CELLS, _AHEAD = 30_000, 64  # past this many cells, outputs are fetched this many links ahead
+_CACHED_CELLS, _AHEAD = 200_000, 64  # past this many cells, outputs are fetched this many links ahead
 _COLORS, _LENGTHS = 16, 64  # higher colors share the last class, and so do longer rows
 
 
@@ -51,7 +51,11 @@ def wire_sparse(coupling: Sparse, bias: np.ndarray, scales: np.ndarray, narrow: 
     order, places = np.empty((2, cells), np.uint32)
     padded = _order_cells(coupling, order, places, np.empty(_COLORS * _LENGTHS + 1, np.int64))
     wiring = SparseWiring(
-        order, np.empty(cells + 1, np.uint32), np.zeros((padded + _AHEAD, 2), np.uint32), np.empty(cells, np.uint32), narrow
+        order,
+        np.empty(cells + 1, np.uint32),
+        np.zeros((padded + _AHEAD, 2), np.uint32),
+        np.empty(cells, np.uint32),
+        narrow,
     )
     _pack(coupling, bias, scales, places, wiring)
     return wiring

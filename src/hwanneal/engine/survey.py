@@ -49,16 +49,18 @@ class Shape(NamedTuple):
 
     Attributes:
         is_thin: few weights count in each row, and there are no hubs, so two replicas differ in separate regions.
+        is_crowded: very many weights count in each row.
         is_uneven: the weights within a row differ much in size.
     """
 
     is_thin: bool
+    is_crowded: bool
     is_uneven: bool
 
 
 def shape_of(figures: Survey) -> Shape:
     degree, unevenness = _shape(figures.absolute, figures.norm, figures.peak)
-    return Shape(degree <= 7.2, unevenness > 1.2)
+    return Shape(degree <= 7.2, degree > 64, unevenness > 1.2)
 
 
 @kernel

@@ -12,6 +12,8 @@ def first_choice(annealer: Annealer, sweeps: int) -> Regime:
     """The regime for a spin glass of this shape."""
     if annealer.shape.is_thin:
         return regimes.UNEVEN if annealer.shape.is_uneven else regimes.THIN
+    if annealer.shape.is_crowded:
+        return regimes.CROWDED
     # A long run can afford more noise, which frees it from the minima that soft states favor.
     return regimes.HOT_GLASS if sweeps >= annealer.network.cells else regimes.GLASS
 
@@ -34,3 +36,10 @@ def looks_penalized(annealer: Annealer, block: Block) -> bool:
 
 def for_penalties(annealer: Annealer) -> list[Regime]:
     return [regimes.CRITICAL, regimes.CONFLICTS, regimes.statistical("simulated-annealing", annealer.figures)]
+
+
+def is_worth_a_walk(annealer: Annealer, sweeps: int, penalized: bool) -> bool:
+    """Whether a tabu walk pays: where single flips cost little beside a cell's input. Each step scans every cell."""
+    shape = annealer.shape
+    has_close_calls = shape.is_crowded or (not shape.is_thin and annealer.figures.bias.any())
+    return annealer.network.cells <= 50_000 and (penalized or bool(sweeps >= 32 and has_close_calls))

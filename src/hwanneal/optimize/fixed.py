@@ -36,7 +36,7 @@ def run_fixed(search: Search, reads: int, sweeps: int, penalty_sweeps: int | Non
     winner, block = _compare(search, Run(0, regime, sweeps), doubted[0], penalty_sweeps or sweeps)
     if not watch.is_over():
         search.empty_pool()  # how many blocks finished before the doubt arose depends on the threads
-    search.keep(winner._replace(number=0), search.improve(winner, block, walk=True), reads)
+    search.keep(winner._replace(number=0), search.improve(winner, block, penalized=True), reads)
     if not watch.is_over():
         _run_blocks(search, winner.regime, reads, penalty_sweeps or sweeps, None)
 
@@ -54,7 +54,7 @@ def _run_blocks(
         block = search.anneal(run, None if starts is None else starts[earlier:])
         if is_wanted is not None and not is_wanted(number, block):
             return False
-        search.keep(run, search.improve(run, block, walk=is_wanted is None), reads - earlier)
+        search.keep(run, search.improve(run, block, penalized=is_wanted is None), reads - earlier)
         return not watch.is_over()
 
     share_out(run_block, numbers, _threads(search, len(numbers) * sweeps * wiring.work), watch.stop)

@@ -89,7 +89,7 @@ class Race:
         in_doubt = self.idle_runs >= _PATIENCE or annealer.figures.bias.any()
         self.penalized = choice.looks_penalized(annealer, block)
         if self.penalized or (has_room and in_doubt):
-            other_glass = regimes.HOT_GLASS if annealer.shape.is_thin else regimes.GLASS
+            other_glass = regimes.HOT_GLASS if annealer.shape.is_thin or annealer.shape.is_crowded else regimes.GLASS
             self.entrants += [_Entrant(regime) for regime in (*choice.for_penalties(annealer), other_glass)]
 
 

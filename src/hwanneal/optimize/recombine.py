@@ -18,11 +18,12 @@ _LEAST_GAIN = 2e-5
 def walk_on(annealer: Annealer, block: Block, work: int, number: int) -> Block:
     """Spend about `work` cycles on a tabu walk from the best replica."""
     network, best, signs = annealer.network, int(block.energies.argmin()), block.signs.copy()
-    step_work = 3 * network.cells + 30
-    for leg in range(0, work, STRETCH_WORK * (1 + len(network.feedback.weights) // STRETCH_WORK)):
+    # Each leg begins by adding up every input.
+    step_work, leg_work = 3 * network.cells + 30, STRETCH_WORK + 4 * len(network.feedback.weights)
+    for leg in range(0, work, leg_work):
         if annealer.watch.is_over():
             break
-        walk(network, signs, best, min(work - leg, STRETCH_WORK) // step_work, annealer.seed + 7919 * number + leg)
+        walk(network, signs, best, min(work - leg, leg_work) // step_work, annealer.seed + 7919 * number + leg)
     return block.keeping_better(annealer.settled(signs))
 
 

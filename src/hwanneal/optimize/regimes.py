@@ -56,6 +56,9 @@ GLASS = _glassy(
 HOT_GLASS = _glassy(
     "hot glass", leak=(0.78, 0.53, 0.12), noise=(0.2, 0.25), step=(2.5, 2.9), inertia=(0.94, 0.9), slope=(1.5, 2.1)
 )
+CROWDED = _glassy(
+    "crowded", leak=(0.75, 0.52, 0.05), noise=(0.09, 0.06), step=(3.4, 3.3), inertia=(0.9, 0.94), slope=(0.65, 1.45)
+)
 THIN = _glassy(
     "thin", leak=(0.78, 0.69, 0.42), noise=(0.14, 0.12), step=(2.9, 3.0), inertia=(0.91, 0.98), slope=(0.95, 1.9)
 )

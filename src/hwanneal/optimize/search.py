@@ -95,11 +95,11 @@ class Search:
         self.watch.note(block.lowest)
         return block
 
-    def improve(self, run: Run, block: Block, walk: bool) -> Block:
-        """`auto`'s finish. A tabu `walk` suits penalties, and gets a quarter of the run's work."""
+    def improve(self, run: Run, block: Block, penalized: bool) -> Block:
+        """`auto`'s finish, for the block's best replica."""
         if self.is_auto and run.sweeps:
-            if walk:
-                work = max(run.sweeps * self.annealer.wiring(run.regime).work // 4, _LEAST_WALK)
+            if choice.is_worth_a_walk(self.annealer, run.sweeps, penalized):
+                work = max(run.sweeps * self.annealer.wiring(run.regime).work // 6, _LEAST_WALK)
                 block = walk_on(self.annealer, block, work, run.number)
             block = recombine(self.annealer, block, run.sweeps, run.number)
             self.watch.note(block.lowest)

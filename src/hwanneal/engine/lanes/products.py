@@ -27,6 +27,7 @@ TILE = 16  # rows of a dense matrix that are summed together
 BYTE_ZERO, BYTE_ONE = 64, 63
 # A link names its source in units of 8 bytes, the largest that an x86 address can scale for free.
 LINK_STRIDE = 8
+_WORDS_AHEAD = 1024  # how early a matrix's weights are fetched
 
 _WORDS, _FLOATS = ir.VectorType(I32, 16), ir.VectorType(ir.FloatType(), 16)
 _SHORTS, _BYTES = ir.VectorType(I16, 32), ir.VectorType(I8, 64)
@@ -44,9 +45,15 @@ def repeat_word(_: Any, words: Any, index: Any, lines: Any) -> Any:
     return lanes(words, types.int64, lines), emit
 
 
+def _prefetch(builder: Any, pointer: Any) -> None:
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.bitcast(pointer, I8.as_pointer()), I32(0), I32(3), I32(1))
+
+
 def _link_addresses(context: Any, builder: Any, signature: Any, operands: Any) -> tuple[Any, Any]:
     """Where a link's source outputs lie, and where its weight does."""
-    link = builder.bitcast(address(context, builder, signature.args[0], operands[0], I64, operands[1]), I32.as_pointer())
+    link = builder.bitcast(
+        address(context, builder, signature.args[0], operands[0], I64, operands[1]), I32.as_pointer()
+    )
     source = address(context, builder, signature.args[2], operands[2], I64, builder.zext(builder.load(link), I64))
     return source, builder.gep(link, [I64(1)])
 
@@ -56,8 +63,7 @@ def prefetch_link(_: Any, links: Any, index: Any, outputs: Any) -> Any:
     """Start to fetch the outputs that `link_product` will need."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        source = _link_addresses(context, builder, signature, operands)[0]
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), source, I32(0), I32(3), I32(1))
+        _prefetch(builder, _link_addresses(context, builder, signature, operands)[0])
 
     return types.void(links, types.int64, outputs), emit
 
@@ -118,6 +124,7 @@ def sum_tile(_: Any, weights: Any, tile: Any, outputs: Any, sums: Any) -> Any:
                 values = builder.load(address(context, builder, outputs, operands[2], vector, loop.index), align=1)
                 start = builder.mul(builder.add(builder.mul(operands[1], depth), loop.index), I64(TILE))
                 words = address(context, builder, weights, operands[0], vector.element, start)
+                _prefetch(builder, builder.gep(words, [I64(_WORDS_AHEAD)]))
                 for row, total in totals.items():
                     weight = broadcast(builder, builder.load(builder.gep(words, [I64(row)])), 16)
                     if in_bytes:
