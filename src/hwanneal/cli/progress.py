@@ -36,5 +36,5 @@ def progress_bar(enabled: bool) -> Iterator[Callable[[float, float, str], None]]
 def compile_notice() -> contextlib.AbstractContextManager[None]:
     from hwanneal.support.compiling import on_first_compile
 
-    message = "Compiling for this processor; later runs will start at once."
+    message = "Compiling kernels for this processor; they are kept for later runs."
     return on_first_compile(lambda: print(message, file=sys.stderr, flush=True))

@@ -1,5 +1,6 @@
 """One block of replicas of a network, annealed side by side in vector lanes."""
 
+import hashlib
 from typing import Protocol
 
 import numpy as np
@@ -58,7 +59,7 @@ class Replicas:
 
     def __init__(self, wiring: Wiring, seed: int, block: int, spread: float) -> None:
         self.wiring, self.cells = wiring, wiring.new_cells()
-        self.generators = np.random.SeedSequence(seed, spawn_key=(block,)).generate_state(16)
+        self.generators = np.frombuffer(hashlib.blake2b(b"%x %x" % (seed, block)).digest(), "<u4").copy()
         _scatter(spread, self.cells[0], self.cells[2], self.generators)
 
     def start_from(self, high: np.ndarray) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,13 +27,21 @@ def _helper_digest() -> str:
     return f"{zlib.crc32(b''.join(source.read_bytes() for source in sources)):08x}"
 
 
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all of Numba's compiler, which would double a command's start-up."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the GIL."""
     # Numba watches only the kernel's own file; the name makes the cache follow the helpers it inlines too.
     function.__qualname__ += f"_{_helper_digest()}"
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return compiled
 
 
