@@ -19,6 +19,7 @@ class Trials(NamedTuple):
     sweeps: int
     seconds: float  # for one read
     energies: np.ndarray
+    shortest: float = 0.0  # a batch of one, for peers whose reads are timed in batches
 
 
 def _dwave(bqm, sweeps, reads):
@@ -56,5 +57,5 @@ def bifurcation_trials(bqm, seconds, python):
         np.savez(model, fields=fields, couplings=couplings)
         script = Path(__file__).with_name("bifurcation_peers.py")
         subprocess.run([python, "-P", script, model, results, str(seconds)], check=True, stdout=subprocess.DEVNULL)
-        for peer, sweeps, per_read, energies in json.loads(results.read_text()):
-            yield Trials(peer, sweeps, per_read, np.array(energies) + offset)
+        for peer, sweeps, per_read, energies, alone in json.loads(results.read_text()):
+            yield Trials(peer, sweeps, per_read, np.array(energies) + offset, alone)

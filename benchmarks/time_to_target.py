@@ -77,7 +77,9 @@ def compare(name, options, with_bifurcation=False):
     reached = np.sort(np.concatenate([each.energies for each in trials]))
     is_known = best_known is not None and reached[0] <= best_known
     target = best_known if is_known else reached[A_FEW - 1]
-    theirs, fastest = min((time_to_target(each.seconds, each.energies, target), each[:2]) for each in trials)
+    theirs, fastest = min(
+        (max(time_to_target(each.seconds, each.energies, target), each.shortest), each[:2]) for each in trials
+    )
     ours, sweeps, reads = our_time(bqm, target, seconds)
     tables.row(
         name.rpartition("/")[2],

@@ -95,6 +95,21 @@ def test_only_the_first_run_compiles_and_only_what_it_needs(write, tmp_path):
     assert [name.split(".")[0] for name in compiled] == ["sparse"]
 
 
+def test_every_kernel_loads_from_the_cache_without_the_compiler():
+    program = """
+import sys, numpy as np, hwanneal as hw
+from hwanneal.optimize.regimes import METHODS
+rng = np.random.default_rng(1)
+chain = np.diag(rng.normal(size=99), 1)
+for matrix in chain, chain + 1e-3, np.ones((100, 100)) - 41 * np.eye(100), np.abs(chain) - np.eye(100):
+    for method in METHODS:
+        hw.solve(hw.Qubo(matrix), method=method, seed=1, sweeps=100, threads=1)
+print("numba.np.arraymath" in sys.modules)
+"""
+    loaded = [subprocess.check_output([sys.executable, "-c", program], text=True) for _ in range(2)]
+    assert loaded[1].strip() == "False"
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_the_bar_shows_the_best_value_and_ctrl_c_keeps_it(write):
     screen, terminal = os.openpty()

@@ -77,12 +77,17 @@ def test_the_reported_seed_repeats_a_search():
     assert np.array_equal(hw.solve(glass(), sweeps=10, seed=first.plan.seed).values, first.values)
 
 
-@pytest.mark.parametrize("budget", [{}, {"sweeps": 20}, {"sweeps": 10**9}, {"reads": 64}, {"method": "boltzmann"}])
+@pytest.mark.parametrize("budget", [{}, {"sweeps": 20}, {"sweeps": 10**9}, {"reads": 10**6}, {"method": "boltzmann"}])
 def test_a_time_limit_is_kept_and_used(clock, budget):
     solution = hw.solve(glass(), time_limit=0.5, threads=1, seed=1, **budget)
     assert solution.stopped_by == "time limit"
     assert 0.4 < solution.seconds < 0.52
     assert solution.objective > 0.97 * hw.solve(glass(), seed=1, reads=32, sweeps=300).objective
+
+
+def test_the_reads_may_run_out_before_the_time():
+    solution = hw.solve(glass(), time_limit=1000, reads=64)
+    assert (solution.stopped_by, solution.plan.reads) == ("budget", 64)
 
 
 def test_a_time_limit_too_short_for_one_sweep_still_gives_an_answer(clock):

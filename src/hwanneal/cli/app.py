@@ -36,7 +36,7 @@ def _refuse(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
-    gc.disable()  # importing Numba makes many objects and no garbage
+    gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
     try:
         status = app(standalone_mode=False, prog_name="hwanneal")
     except BrokenPipeError:

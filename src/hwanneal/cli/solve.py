@@ -102,7 +102,8 @@ def solve_in_view(problem: "hw.Problem", quiet: bool, **options: Any) -> "Soluti
 
 def summary(name: str, solution: "Solution", target: float | None = None) -> str:
     problem, plan = solution.problem, solution.plan
-    missed = ", target not reached" if target is not None and solution.stopped_by != "target" else ""
+    shortfall = 0 if target is None else (solution.objective - target) * (1 if solution.sense == "min" else -1)
+    missed = ", target not reached" if shortfall > 0 and solution.stopped_by != "target" else ""
     shown = " ".join(map(str, solution.values[:30].tolist()))
     schedule = f"gain {plan.first_gain:.2g} to {plan.last_gain:.2g} in {plan.sweeps:,} sweeps"
     effort = f"reads {plan.reads:,}, restarts {plan.restarts:,}, threads {plan.threads}, seed {plan.seed}"

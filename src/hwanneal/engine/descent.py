@@ -3,13 +3,15 @@
 A block's answers are *signs*: one unsigned integer for each cell, whose bit k is set where replica k is high.
 """
 
+from typing import Any
+
 import numpy as np
 
 from hwanneal.engine.lanes import select, store
 from hwanneal.engine.lanes.memory import bits_to_mask, mask_to_bits
 from hwanneal.model.couplings import Coupling, row_span, source_of
 from hwanneal.model.network import Network
-from hwanneal.support.compiling import kernel
+from hwanneal.support.compiling import inlined, kernel
 
 MOST_PASSES = 64  # rounding can make a tie look like a gain in both directions
 
@@ -20,6 +22,24 @@ def descend(network: Network, signs: np.ndarray, passes: int = MOST_PASSES) -> n
     stale = np.empty(network.cells, np.bool_)
     _descend(network.feedback, network.bias, network.low, signs, passes, stale, energies)
     return energies
+
+
+@inlined
+def _input(coupling: Coupling, signs: np.ndarray, low: float, start: Any, stop: Any, zero: Any) -> Any:
+    """A row times the outputs. Even and odd entries have their own sums, so that one add need not wait for the last."""
+    even, odd, total, one = zero, zero, 0.0, np.uint64(1)
+    entry = start
+    while entry + one < stop:
+        first, second = coupling.weights[entry], coupling.weights[entry + one]
+        even = select(bits_to_mask(signs[source_of(coupling, start, entry)]), even + first, even)
+        odd = select(bits_to_mask(signs[source_of(coupling, start, entry + one)]), odd + second, odd)
+        total += first + second
+        entry += one + one
+    if entry < stop:
+        last = coupling.weights[entry]
+        even = select(bits_to_mask(signs[source_of(coupling, start, entry)]), even + last, even)
+        total += last
+    return (1 - low) * (even + odd) + low * total
 
 
 @kernel
@@ -40,12 +60,7 @@ def _descend(
                 continue
             stale[cell] = False
             start, stop = row_span(coupling, cell)
-            high, total = zero, 0.0
-            for entry in range(start, stop):
-                weight = coupling.weights[entry]
-                high = select(bits_to_mask(signs[source_of(coupling, start, entry)]), high + weight, high)
-                total += weight
-            field = (1 - low) * high + low * total
+            field = _input(coupling, signs, low, start, stop, zero)
             output = select(bits_to_mask(signs[cell]), 1.0, low)
             energy = energy - output * (0.5 * field + bias[cell])
             wrong = mask_to_bits((2 * output - (1 + low)) * (field + bias[cell]) < 0) if passes > 0 else 0

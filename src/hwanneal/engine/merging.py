@@ -29,9 +29,13 @@ def _merge(
     queue: np.ndarray,
 ) -> float:
     # A mark's bits: 1 the receiver is high, 2 the donor differs, 4 the cell has joined a region.
+    differing = 0
     for cell in range(coupling.cells):
         high = signs[cell] >> receiver & 1
         marks[cell] = high | (high ^ signs[cell] >> donor & 1) << 1
+        differing += marks[cell] >> 1
+    if differing == 0:
+        return 0.0
     middle, half, fall = (1 + low) / 2, (1 - low) / 2, 0.0
     for turn in range(2 * coupling.cells):  # first the regions that differ, then the others
         seed, side = (turn, 2) if turn < coupling.cells else (turn - coupling.cells, 0)

@@ -16,8 +16,9 @@ from hwanneal.optimize.scaling import Scaling
 from hwanneal.optimize.watch import Watch
 
 STRETCH_WORK = 10_000_000  # cycles between looks at the clock: a few milliseconds
-_CLOSING_SWEEPS = 12  # descent and read-out take about as long as this many sweeps
-_HURRIED_PASSES = 2
+VERY_MANY_CELLS = 300_000  # past this, memory counts for more than time
+_CLOSING_PASSES = 4  # what descent and read-out take, in passes over the weights
+_SLOW_PASS = 200_000  # weights, from which descent too must mind the clock
 
 
 class Block(NamedTuple):
@@ -45,19 +46,28 @@ class Annealer:
 
     def __init__(self, network: Network, seed: int, watch: Watch) -> None:
         self.network, self.seed, self.watch = network, seed, watch
+        began = watch.elapsed()
         self.figures = survey(network)
+        # A pass of descent reads the same weights. The bound keeps one stall from passing for a slow machine.
+        slowest = 2e-8 * (len(network.feedback.weights) + network.cells)
+        self.pass_seconds = min(1.5 * (watch.elapsed() - began), slowest)
         self.shape = shape_of(self.figures)
+        self._scales: dict[Scaling, np.ndarray] = {}
         self._wirings: dict[tuple[Scaling, bool], Wiring] = {}
         self._lock = threading.Lock()
 
     def wiring(self, regime: Regime) -> Wiring:
         key = regime.scaling, regime.narrow
-        if key not in self._wirings:
-            with self._lock:
-                if key not in self._wirings:
-                    scales = regime.scaling(self.network, self.figures)
-                    self._wirings[key] = wire(self.network, self.figures, scales, regime.narrow)
-        return self._wirings[key]
+        if (wiring := self._wirings.get(key)) is not None:
+            return wiring
+        with self._lock:
+            if key not in self._wirings:
+                if self.network.cells > VERY_MANY_CELLS:
+                    self._wirings.clear()
+                if regime.scaling not in self._scales:
+                    self._scales[regime.scaling] = regime.scaling(self.network, self.figures)
+                self._wirings[key] = wire(self.network, self.figures, self._scales[regime.scaling], regime.narrow)
+            return self._wirings[key]
 
     def run(
         self,
@@ -100,7 +110,7 @@ class Annealer:
                 watch.note(seen.lowest)
                 best = seen if best is None else best.keeping_better(seen)
             if (spent := watch.elapsed() - began) > 0:
-                affordable = watch.remaining() / spent * taken - _CLOSING_SWEEPS
+                affordable = (watch.remaining() - _CLOSING_PASSES * self.pass_seconds) / spent * taken
                 if affordable < 1:
                     watch.stop("time limit")
                 else:
@@ -119,6 +129,8 @@ class Annealer:
 
     def settled(self, signs: np.ndarray, settle: bool = True) -> Block:
         """`signs` with their energies, after flipping in place whatever lowers them."""
-        hurried = self.network.cells > 20_000 and self.watch.is_over()
-        passes = 0 if not settle else _HURRIED_PASSES if hurried else MOST_PASSES
+        passes = MOST_PASSES if settle else 0
+        if settle and len(self.network.feedback.weights) > _SLOW_PASS and self.pass_seconds > 0:
+            seconds = 0 if self.watch.is_over() else self.watch.remaining()
+            passes = int(min(max(seconds / self.pass_seconds - 1, 1), passes))
         return Block(signs, descend(self.network, signs, passes))

@@ -2,7 +2,7 @@
 
 import math
 
-from hwanneal.optimize.fixed import ENDLESS, run_fixed
+from hwanneal.optimize.fixed import ENDLESS, run_extras, run_fixed
 from hwanneal.optimize.race import Race
 from hwanneal.optimize.search import Search
 
@@ -16,7 +16,7 @@ def run_search(search: Search) -> None:
     reads, sweeps = request.reads, request.sweeps
     if watch.time_limit < math.inf and sweeps is not None:
         run_fixed(search, reads or ENDLESS, sweeps)
-    elif watch.time_limit < math.inf and search.annealer.network.cells:
+    elif watch.time_limit < math.inf and search.annealer.network.cells and (reads is None or request.every_read):
         Race(search).run()
     elif request.every_read:
         run_fixed(search, reads or 1, min(_sweeps_for(search), _SAMPLER_SWEEPS) if sweeps is None else sweeps)
@@ -41,6 +41,9 @@ def _run_by_size(search: Search, reads: int | None, sweeps: int | None) -> None:
         return
     starts = 0 if search.request.starts is None else len(search.request.starts)
     # Under a large penalty the objective moves the cells only a little in each sweep.
-    patient = max(min(cells**3 // 2, 50_000, affordable // (8 * blocks)), fitting // 4)
+    patient = max(min(cells**3 // 2, 50_000, affordable // (8 * blocks)), min(fitting, 100))
     lengths = (fitting, patient) if sweeps is None else (sweeps, sweeps)
-    run_fixed(search, reads or max(blocks * wiring.lanes, starts), *lengths)
+    has_extras = search.picks_regime and reads is None and sweeps is None and blocks > 2
+    search.watch.sweeps_planned = 2 * fitting if has_extras else 0
+    if run_fixed(search, reads or max(blocks * wiring.lanes, starts), *lengths) and has_extras:
+        run_extras(search, fitting)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hwanneal.optimize import choice
+from hwanneal.optimize import choice, regimes
 from hwanneal.optimize.annealer import Block
 from hwanneal.optimize.pool import Run
 from hwanneal.optimize.regimes import Regime
@@ -10,16 +10,19 @@ from hwanneal.optimize.search import Search
 from hwanneal.support.work import share_out
 
 ENDLESS = 2**40  # reads
-_PILOTS = 2**41  # runs that compare regimes are numbered from here
+_PILOTS, _EXTRAS = 2**41, 2**42  # where the numbers of these kinds of run begin
 _TOY = 20  # cells, up to which the tabu walk is enough
 _WORTH_A_THREAD = 2_000_000  # cycles
 
 
-def run_fixed(search: Search, reads: int, sweeps: int, penalty_sweeps: int | None = None) -> None:
+def run_fixed(search: Search, reads: int, sweeps: int, penalty_sweeps: int | None = None) -> bool:
     """Run the first choice of regime. If its first block shows penalties, go on with the best of several.
 
     Args:
         penalty_sweeps: the length of those later runs, if it may differ.
+
+    Returns:
+        Whether the first choice was kept.
     """
     regime, watch = search.regime(sweeps), search.watch
     doubted: list[Block] = []
@@ -32,13 +35,28 @@ def run_fixed(search: Search, reads: int, sweeps: int, penalty_sweeps: int | Non
 
     _run_blocks(search, regime, reads, sweeps, is_wanted)
     if not doubted:
-        return
+        return True
+    watch.sweeps_planned = watch.sweeps_done
     winner, block = _compare(search, Run(0, regime, sweeps), doubted[0], penalty_sweeps or sweeps)
     if not watch.is_over():
         search.empty_pool()  # how many blocks finished before the doubt arose depends on the threads
     search.keep(winner._replace(number=0), search.improve(winner, block, penalized=True), reads)
     if not watch.is_over():
         _run_blocks(search, winner.regime, reads, penalty_sweeps or sweeps, None)
+    return False
+
+
+def run_extras(search: Search, sweeps: int) -> None:
+    """Add a few shorter and hotter runs: long, calm ones can all agree on one minimum that is not the lowest."""
+    extras = [(regimes.HOT_GLASS, sweeps // 4)] * 4 + [(search.regime(sweeps // 16), sweeps // 16)] * 16
+
+    def run_extra(index: int) -> bool:
+        run = Run(_EXTRAS + index, *extras[index])
+        search.keep(run, search.improve(run, search.anneal(run, None), penalized=False), 32)
+        return not search.watch.is_over()
+
+    if not search.watch.is_over():
+        share_out(run_extra, range(len(extras)), search.threads, search.watch.stop)
 
 
 def _run_blocks(
@@ -47,7 +65,7 @@ def _run_blocks(
     """With no `is_wanted` the model is known to have penalties, and its first block is done."""
     wiring, watch, starts = search.annealer.wiring(regime), search.watch, search.request.starts
     numbers = range(is_wanted is None, -(-reads // wiring.lanes))
-    watch.sweeps_planned = watch.sweeps_done + len(numbers) * sweeps
+    watch.sweeps_planned += len(numbers) * sweeps
 
     def run_block(number: int) -> bool:
         run, earlier = Run(number, regime, sweeps), number * wiring.lanes

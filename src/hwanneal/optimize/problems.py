@@ -9,6 +9,20 @@ from hwanneal.model.couplings import symmetric_coupling
 from hwanneal.model.network import Network
 from hwanneal.optimize.terms import Terms, edges_of, is_graph, is_instance_of, terms_of, terms_of_bqm, with_fields
 from hwanneal.support.checks import finite_number, one_of, real_array
+from hwanneal.support.compiling import kernel
+
+
+@kernel
+def _sum_pairs(first: np.ndarray, second: np.ndarray, weights: np.ndarray, values: np.ndarray, cut: bool) -> float:
+    """Each weight times its two values' product, or times 1 where they differ. Summing in batches rounds less."""
+    total = 0.0
+    for start in range(0, len(weights), 512):
+        batch = 0.0
+        for pair in range(np.uint64(start), np.uint64(min(start + 512, len(weights)))):
+            one, other = values[np.uint32(first[pair])], values[np.uint32(second[pair])]
+            batch += weights[pair] * (one ^ other if cut else one * other)
+        total += batch
+    return total
 
 
 class Problem:
@@ -66,8 +80,8 @@ class Problem:
 
     def _evaluate(self, values: np.ndarray) -> float:
         terms = self.terms
-        products = values.take(terms.first) * values.take(terms.second)
-        return float((terms.weights * products).sum() + (terms.linear * values).sum() + terms.offset)
+        pairs = _sum_pairs(terms.first, terms.second, terms.weights, values, False)
+        return float(pairs + (terms.linear * values).sum() + terms.offset)
 
     def mapping(self) -> tuple[Network, float, float]:
         """A network, a factor and a constant such that the objective is `factor * energy + constant`."""
@@ -131,7 +145,7 @@ class MaxCut(Problem):
 
     def _evaluate(self, values: np.ndarray) -> float:
         terms = self.terms
-        return float((terms.weights * (values.take(terms.first) != values.take(terms.second))).sum())
+        return _sum_pairs(terms.first, terms.second, terms.weights, values, True)
 
     def mapping(self) -> tuple[Network, float, float]:
         terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0

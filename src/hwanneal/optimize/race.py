@@ -16,6 +16,8 @@ from hwanneal.support.work import share_out
 _FIRST_SWEEPS = 32
 _GROWTH, _SLOW_GROWTH = 3.0, 1.25  # of a regime's runs, after one that beat its record and after one that did not
 _PATIENCE = 4  # runs without a better answer, after which the lead counts for little
+_LEAST_PASSES = 20  # over the weights: what even the shortest run takes
+_ROOM_TO_ENTER = 100  # sweeps
 _ROOM_FOR_RIVALS = 2000  # sweeps; with less time than this a spin glass is better served by one regime
 
 
@@ -27,6 +29,7 @@ class _Entrant:
     improving: bool = True
     seconds: float = 0.0
     seconds_per_sweep: float = 0.0
+    finishing: float = 0.0  # seconds that its last run took after the sweeps
 
 
 class Race:
@@ -47,12 +50,14 @@ class Race:
             sweeps = self._length(entrant)
             booked = sweeps * entrant.seconds_per_sweep
             entrant.seconds += booked
-        if number and (sweeps < _FIRST_SWEEPS // 4 or watch.is_over()):
+        is_too_late = watch.is_over() or watch.remaining() < _LEAST_PASSES * search.annealer.pass_seconds
+        if number and (sweeps < _FIRST_SWEEPS // 4 or is_too_late):
             return False
         run = Run(number, entrant.regime or search.regime(sweeps), sweeps)
         search.annealer.wiring(run.regime)  # made once, so not part of a run's time
         began = watch.elapsed()
         block = search.anneal(run, search.request.starts)
+        annealing = watch.elapsed() - began
         leader = search.pool.leader if search.is_auto else None
         improved = search.improve(run, block if leader is None else _joined_by(block, leader), self.penalized)
         is_better = leader is None or improved.lowest < leader.energy
@@ -60,7 +65,7 @@ class Race:
         seconds = watch.elapsed() - began
         with self._lock:
             entrant.seconds += seconds - booked
-            entrant.seconds_per_sweep = seconds / sweeps
+            entrant.seconds_per_sweep, entrant.finishing = max(annealing, 1e-6) / sweeps, seconds - annealing
             entrant.improving = block.lowest < entrant.record
             entrant.record = min(entrant.record, block.lowest)
             entrant.sweeps = max(entrant.sweeps, sweeps * (_GROWTH if entrant.improving else _SLOW_GROWTH))
@@ -70,7 +75,10 @@ class Race:
         return not watch.is_over()
 
     def _most_deserving(self) -> _Entrant:
-        ranked = sorted(self.entrants, key=lambda entrant: entrant.record)
+        # A new entrant must lay the network out first, which cannot be hurried.
+        can_enter = self.watch.remaining() > _ROOM_TO_ENTER * self.entrants[0].seconds_per_sweep
+        running = [entrant for entrant in self.entrants if can_enter or entrant.seconds_per_sweep] or self.entrants[:1]
+        ranked = sorted(running, key=lambda entrant: entrant.record)
         handicap = 4.0 if self.idle_runs < _PATIENCE * len(ranked) else 1.3
         records = [entrant.record for entrant in ranked]
         return min(ranked, key=lambda entrant: entrant.seconds * handicap ** min(records.index(entrant.record), 2))
@@ -78,9 +86,11 @@ class Race:
     def _length(self, entrant: _Entrant) -> int:
         if not entrant.seconds_per_sweep:
             return int(entrant.sweeps)
-        affordable = 0.98 * self.watch.remaining() / entrant.seconds_per_sweep
+        affordable = (0.97 * self.watch.remaining() - 2 * entrant.finishing) / entrant.seconds_per_sweep
         # One long run beats two short ones while longer runs still do better.
-        is_last = entrant.improving and len(self.entrants) == 1 and affordable < 3 * entrant.sweeps
+        far_from_ample = 10 * entrant.sweeps < self.search.annealer.network.cells
+        is_last = entrant.improving and len(self.entrants) == 1
+        is_last &= affordable < (12 if far_from_ample else 3) * entrant.sweeps
         return int(affordable if is_last else min(entrant.sweeps, affordable))
 
     def _admit_rivals(self, block: Block) -> None:

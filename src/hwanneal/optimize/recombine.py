@@ -6,7 +6,7 @@ from hwanneal.engine.contraction import contract
 from hwanneal.engine.merging import merge_into
 from hwanneal.engine.tabu import walk
 from hwanneal.model.couplings import Sparse
-from hwanneal.optimize.annealer import STRETCH_WORK, Annealer, Block
+from hwanneal.optimize.annealer import STRETCH_WORK, VERY_MANY_CELLS, Annealer, Block
 from hwanneal.optimize.regimes import UNEVEN
 
 _LONG_RUN = 2000  # sweeps, beside which recombining costs little on any sparse network
@@ -24,7 +24,7 @@ def walk_on(annealer: Annealer, block: Block, work: int, number: int) -> Block:
         if annealer.watch.is_over():
             break
         walk(network, signs, best, min(work - leg, leg_work) // step_work, annealer.seed + 7919 * number + leg)
-    return block.keeping_better(annealer.settled(signs))
+    return _updated(annealer, block, signs)
 
 
 def recombine(annealer: Annealer, block: Block, sweeps: int, number: int, relatives: int = 32) -> Block:
@@ -41,9 +41,14 @@ def recombine(annealer: Annealer, block: Block, sweeps: int, number: int, relati
     for donor in others[: sweeps // _SWEEPS_PER_DONOR] if is_sparse else ():
         if watch.is_over() or merge_into(network, signs, best, donor) < worthwhile:
             break
-    if relatives > 2 and (is_long or (shape.is_uneven and sweeps >= 32)) and not watch.is_over():
+    has_regions = is_long or (shape.is_uneven and sweeps >= 32)
+    if has_regions and relatives > 2 and network.cells <= VERY_MANY_CELLS and not watch.is_over():
         _anneal_regions(annealer, signs, best, others[:relatives], min(sweeps, _LONG_RUN // 2), number)
-    return block.keeping_better(annealer.settled(signs))
+    return _updated(annealer, block, signs)
+
+
+def _updated(annealer: Annealer, block: Block, signs: np.ndarray) -> Block:
+    return block if np.array_equal(signs, block.signs) else block.keeping_better(annealer.settled(signs))
 
 
 def _anneal_regions(

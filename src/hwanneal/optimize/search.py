@@ -49,6 +49,7 @@ class Search:
     def __init__(self, network: Network, request: Request, watch: Watch) -> None:
         self.request, self.watch = request, watch
         self.annealer = Annealer(network, request.seed, watch)
+        watch.reserve = min(4 * self.annealer.pass_seconds, watch.time_limit / 4)
         self.is_auto = request.method == "auto"
         self.picks_regime = self.is_auto and request.gains is None
         affordable = max(1, _DEFAULT_MEMORY // (_BYTES_PER_CELL * network.cells + 1))

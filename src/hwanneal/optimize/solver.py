@@ -39,7 +39,7 @@ def solve(
         problem: `Qubo`, `Ising`, `MaxCut`, what `read` returns, a dimod BQM, or a networkx graph (as Max-Cut).
         time_limit: seconds for set-up and search. With no budget, one is picked from the problem's size.
         target: stop at this objective or a better one.
-        reads: how many replicas to anneal.
+        reads: how many replicas to anneal, at most.
         sweeps: how often each cell is updated in a read.
         method: "auto", "inertial", "hardware", "simulated-annealing", "boltzmann" or "mean-field".
         gain: a schedule, stretched over each run: a `ramp`, a list, or a function of the share of the run that has
@@ -63,7 +63,7 @@ def solve(
     network, factor, constant = problem.mapping()
     if target is not None:
         # The last term forgives the rounding of sums taken in another order.
-        watch.target = (target - constant) / factor + 1e-14 * (abs(target) + abs(constant))
+        watch.target = (target - constant) / factor + 1e-13 * (abs(target) + abs(constant))
 
     def tick() -> None:
         if progress is not None:

@@ -12,6 +12,7 @@ class Watch:
     def __init__(self, time_limit: float | None = None) -> None:
         self.began = compiling.working_time()
         self.time_limit = math.inf if time_limit is None else time_limit
+        self.reserve = 0.0  # seconds kept back for the work that follows the search
         self.target = -math.inf
         self.energy = math.inf
         self.history: list[tuple[float, float]] = []  # seconds and energy at each improvement
@@ -23,7 +24,7 @@ class Watch:
         return compiling.working_time() - self.began
 
     def remaining(self) -> float:
-        return self.time_limit - self.elapsed()
+        return self.time_limit - self.reserve - self.elapsed()
 
     def share_done(self) -> float:
         by_sweeps = self.sweeps_done / self.sweeps_planned if self.sweeps_planned else 0.0
