@@ -86,7 +86,8 @@ class Race:
     def _length(self, entrant: _Entrant) -> int:
         if not entrant.seconds_per_sweep:
             return int(entrant.sweeps)
-        affordable = (0.97 * self.watch.remaining() - 2 * entrant.finishing) / entrant.seconds_per_sweep
+        seconds = 0.97 * self.watch.remaining()
+        affordable = max(seconds - 2 * entrant.finishing, seconds / 2) / entrant.seconds_per_sweep
         # One long run beats two short ones while longer runs still do better.
         far_from_ample = 10 * entrant.sweeps < self.search.annealer.network.cells
         is_last = entrant.improving and len(self.entrants) == 1

@@ -86,7 +86,7 @@ def plot_convergence(solution: "Solution", path: Path | None, title: str | None)
     axes.ticklabel_format(axis="y", useOffset=False)
     if solution.seconds > 10 * seconds[0] > 0:
         axes.set_xscale("log")
-    axes.legend(loc="lower right" if solution.sense == "max" else "upper right", frameon=False)
+    axes.legend(loc="lower right" if solution.sense == "max" else "upper right")
     if path is not None:
         save_plot(axes, path)
     return axes.figure
