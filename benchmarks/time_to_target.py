@@ -12,8 +12,8 @@ from benchmarks import instances, peers, tables
 
 # None of these took part in fitting the regimes.
 FAMILIES = {
-    "sparse random": ("maxcut/G6", "maxcut/G43", "maxcut/G27", "maxcut/G55"),
-    "toroidal": ("maxcut/G32", "maxcut/G48"),
+    "sparse random": ("maxcut/G6", "maxcut/G43", "maxcut/G27", "maxcut/G70"),
+    "toroidal": ("maxcut/G81", "maxcut/G48"),
     "planar": ("maxcut/G51", "maxcut/G35", "maxcut/G39"),
     "scale-free": ("scale-free 1000", "scale-free 2000, signed"),
     "Gaussian 3D": ("Gaussian 8^3", "Gaussian 12^3"),

@@ -4,7 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hwanneal.model.schedules import ramp
+    from hwanneal.engine.simulation.run import Run
+    from hwanneal.engine.simulation.simulate import simulate
+    from hwanneal.model.cells import MultiLevel
+    from hwanneal.model.energy import energy, state_bound
+    from hwanneal.model.network import Network
+    from hwanneal.model.schedules import hold, ramp, schedule
+    from hwanneal.model.spectrum import critical_gain, eigenvalues, equilibrium_path, landscape, saturation_gain
+    from hwanneal.model.stencil import stencil
+    from hwanneal.networks.converter import Converter
+    from hwanneal.networks.equilibria import optimum, stable_states
+    from hwanneal.networks.files import read_network, save_trace
+    from hwanneal.networks.memory import Memory
+    from hwanneal.networks.plots import animate_landscape, plot_landscape, plot_run
     from hwanneal.optimize.formats import read
     from hwanneal.optimize.problems import Ising, MaxCut, Problem, Qubo
     from hwanneal.optimize.sampler import HardwareAnnealingSampler
@@ -14,21 +26,56 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Converter",
     "FormatError",
     "HardwareAnnealingSampler",
     "Ising",
     "MaxCut",
+    "Memory",
+    "MultiLevel",
+    "Network",
     "Problem",
     "Qubo",
+    "Run",
     "Solution",
+    "animate_landscape",
+    "critical_gain",
+    "eigenvalues",
+    "energy",
+    "equilibrium_path",
+    "hold",
+    "landscape",
+    "optimum",
+    "plot_landscape",
+    "plot_run",
     "ramp",
     "read",
+    "read_network",
+    "saturation_gain",
+    "save_trace",
+    "schedule",
+    "simulate",
     "solve",
+    "stable_states",
+    "state_bound",
+    "stencil",
 ]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
-    "model.schedules": ("ramp",),
+    "engine.simulation.run": ("Run",),
+    "engine.simulation.simulate": ("simulate",),
+    "model.cells": ("MultiLevel",),
+    "model.energy": ("energy", "state_bound"),
+    "model.network": ("Network",),
+    "model.schedules": ("hold", "ramp", "schedule"),
+    "model.spectrum": ("critical_gain", "eigenvalues", "equilibrium_path", "landscape", "saturation_gain"),
+    "model.stencil": ("stencil",),
+    "networks.converter": ("Converter",),
+    "networks.equilibria": ("optimum", "stable_states"),
+    "networks.files": ("read_network", "save_trace"),
+    "networks.memory": ("Memory",),
+    "networks.plots": ("animate_landscape", "plot_landscape", "plot_run"),
     "optimize.formats": ("read",),
     "optimize.problems": ("Ising", "MaxCut", "Problem", "Qubo"),
     "optimize.sampler": ("HardwareAnnealingSampler",),

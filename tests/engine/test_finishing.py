@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from samples import network_of
 from scipy.sparse.csgraph import connected_components
 
+import hwanneal as hw
 from hwanneal.engine.contraction import contract
 from hwanneal.engine.descent import descend
 from hwanneal.engine.merging import merge_into
@@ -87,7 +88,7 @@ def test_contraction_keeps_energy_differences_and_the_replicas(seed, low):
         kept = np.ones(small.cells)
         kept[regions] = np.where(states[lane] == states[3], 1, -1)
         np.testing.assert_array_equal(np.where(kept[regions] > 0, states[3], 1 + low - states[3]), states[lane])
-        rise = (small.energy(kept) - small.energy(np.ones(small.cells))) * ((1 - low) / 2) ** 2
+        rise = (hw.energy(small, kept) - hw.energy(small, np.ones(small.cells))) * ((1 - low) / 2) ** 2
         assert rise == pytest.approx(np.diff(naive.energies(weights, bias, states[[3, lane]]))[0], abs=1e-9)
 
 

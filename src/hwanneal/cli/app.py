@@ -9,12 +9,14 @@ import typer
 
 from hwanneal import __version__
 from hwanneal.cli.demo import demo
+from hwanneal.cli.simulate import simulate
 from hwanneal.cli.solve import solve
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
 app.command()(solve)
+app.command()(simulate)
 app.command()(demo)
 
 
@@ -22,7 +24,7 @@ app.command()(demo)
 def _options(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
-    """Hardware annealing: a fast Ising, QUBO and Max-Cut solver."""
+    """Hardware annealing: a fast Ising, QUBO and Max-Cut solver, and a simulator of annealed networks."""
     if version:
         print(__version__)
         raise typer.Exit

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import hwanneal as hw
 from hwanneal.cli.progress import compile_notice, progress_bar
-from hwanneal.support.files import check_writable
+from hwanneal.cli.text import labelled_lines, parse_numbers
+from hwanneal.support.files import check_distinct, check_writable
 from hwanneal.support.plots import check_plot_path
 
 if TYPE_CHECKING:
@@ -45,8 +46,12 @@ def solve(
     from hwanneal.optimize.reports import as_json
     from hwanneal.optimize.starts import read_start
 
-    _check_outputs(file, output, plot)
-    gains = None if gain is None else _parse_gains(gain)
+    check_distinct(file, output, plot)
+    if output is not None:
+        check_writable(output)
+    if plot is not None:
+        check_plot_path(plot)
+    gains = None if gain is None else parse_numbers("--gain", gain, float)
     problem = hw.read(file, format, sense=sense, instance=instance)
     solution = solve_in_view(
         problem,
@@ -68,23 +73,6 @@ def solve(
         print(as_json(solution) if json else summary(str(file), solution, target))
     if plot is not None:
         solution.plot(plot, title=file.name)
-
-
-def _check_outputs(file: Path, output: Path | None, plot: Path | None) -> None:
-    if output is not None:
-        check_writable(output)
-    if plot is not None:
-        check_plot_path(plot)
-    paths = [path.resolve() for path in (file, output, plot) if path is not None]
-    if len(set(paths)) < len(paths):
-        raise ValueError("the problem, --output and --plot must be different files")
-
-
-def _parse_gains(gain: str) -> list[float]:
-    try:
-        return [float(number) for number in gain.split(",")]
-    except ValueError:
-        raise ValueError(f"--gain must be numbers with commas between them, such as 0.2,1; got {gain!r}") from None
 
 
 def solve_in_view(problem: "hw.Problem", quiet: bool, **options: Any) -> "Solution":
@@ -116,4 +104,4 @@ def summary(name: str, solution: "Solution", target: float | None = None) -> str
         "values": shown if len(problem) <= 30 else f"{shown} ... (all with --output or --json)",
         "objective": f"{solution.objective:.15g} ({solution.sense}imized; the best found)",
     }
-    return "\n".join(f"{label:<10}{line}" for label, line in lines.items())
+    return labelled_lines(lines)

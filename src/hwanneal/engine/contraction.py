@@ -31,7 +31,7 @@ def contract(coupling: Coupling, figures: Survey, signs: np.ndarray, base: int, 
     (first, second), weights, bias = np.empty((2, pairs), np.int32), np.empty(pairs), np.zeros(count)
     used = _link_regions(coupling, figures.bias, signs, base, regions, first, second, weights, bias)
     feedback = symmetric_coupling(count, first[:used], second[:used], weights[:used], 1.0)
-    return Contraction(Network(feedback, bias), regions)
+    return Contraction(Network.of_thresholds(feedback, bias), regions)
 
 
 @kernel

@@ -20,7 +20,7 @@ def descend(network: Network, signs: np.ndarray, passes: int = MOST_PASSES) -> n
     """Flip cells in place while that lowers the energy, for at most `passes` sweeps; return each replica's energy."""
     energies = np.empty(8 * signs.itemsize)
     stale = np.empty(network.cells, np.bool_)
-    _descend(network.feedback, network.bias, network.low, signs, passes, stale, energies)
+    _descend(network.rows, network.bias, network.low, signs, passes, stale, energies)
     return energies
 
 

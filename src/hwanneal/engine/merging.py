@@ -14,7 +14,7 @@ def merge_into(network: Network, signs: np.ndarray, receiver: int, donor: int) -
     how far the energy fell.
     """
     marks, queue = np.empty(network.cells, np.uint8), np.empty(network.cells + 1, np.uint32)
-    return _merge(network.feedback, network.bias, network.low, signs, receiver, donor, marks, queue)
+    return _merge(network.rows, network.bias, network.low, signs, receiver, donor, marks, queue)
 
 
 @kernel

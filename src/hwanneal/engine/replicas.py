@@ -49,9 +49,9 @@ def wire(network: Network, figures: Survey, scales: np.ndarray, narrow: bool) ->
     # Past the sum of its weights a bias decides its cell alone, and more of it could only overflow.
     limit = figures.absolute + 1e6 * scales
     bias = np.minimum(np.maximum(figures.bias, -limit), limit)
-    if isinstance(network.feedback, Dense):
-        return wire_dense(network.feedback, bias, scales, figures.peak, narrow)
-    return wire_sparse(network.feedback, bias, scales, narrow)
+    if isinstance(network.rows, Dense):
+        return wire_dense(network.rows, bias, scales, figures.peak, narrow)
+    return wire_sparse(network.rows, bias, scales, narrow)
 
 
 class Replicas:

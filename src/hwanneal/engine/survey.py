@@ -22,7 +22,7 @@ class Survey(NamedTuple):
 
 def survey(network: Network) -> Survey:
     figures = np.empty((5, network.cells))
-    _survey(network.feedback, network.bias, network.low, figures)
+    _survey(network.rows, network.bias, network.low, figures)
     return Survey(*figures)
 
 

@@ -12,7 +12,7 @@ def walk(network: Network, signs: np.ndarray, lane: int, steps: int, seed: int) 
 
     Breaking a constraint and then mending it in the best way is two such steps.
     """
-    _walk(network.feedback, network.bias, network.low, signs, lane, steps, seed % 2**32, np.empty((3, network.cells)))
+    _walk(network.rows, network.bias, network.low, signs, lane, steps, seed % 2**32, np.empty((3, network.cells)))
 
 
 @kernel

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hwanneal.support.checks import real_array
 from hwanneal.support.compiling import kernel, specialized
 
 # From this share of nonzero weights on, a matrix is the smaller and the faster form.
 DENSE_SHARE = 0.25
 SMALLEST_DENSE = 64
+MOST_CELLS = 200_000_000
 
 
 class Sparse(NamedTuple):
@@ -26,10 +28,15 @@ class Sparse(NamedTuple):
     sources: np.ndarray
     weights: np.ndarray
 
-    def __matmul__(self, outputs: np.ndarray) -> np.ndarray:
+    def matrix(self) -> Any:
         import scipy.sparse
 
-        return scipy.sparse.csr_array((self.weights, self.sources, self.starts), (self.cells, self.cells)) @ outputs
+        return scipy.sparse.csr_array(
+            (self.weights, self.sources.view(np.int32), self.starts.view(np.int32)), (self.cells,) * 2
+        )
+
+    def __matmul__(self, outputs: np.ndarray) -> np.ndarray:
+        return self.matrix() @ outputs
 
 
 class Dense(NamedTuple):
@@ -38,11 +45,31 @@ class Dense(NamedTuple):
     cells: int
     weights: np.ndarray
 
+    def matrix(self) -> Any:
+        return self.weights.reshape(self.cells, self.cells)
+
     def __matmul__(self, outputs: np.ndarray) -> np.ndarray:
-        return self.weights.reshape(self.cells, self.cells) @ outputs
+        return self.matrix() @ outputs
 
 
 Coupling = Sparse | Dense
+
+
+def as_coupling(name: str, source: Any) -> Coupling:
+    """A checked copy of a NumPy or SciPy matrix, in the form that suits its share of nonzero weights."""
+    import scipy.sparse
+
+    if isinstance(source, Sparse | Dense):
+        return source
+    matrix = source if scipy.sparse.issparse(source) else real_array(name, source)
+    if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1] <= MOST_CELLS:
+        raise ValueError(f"{name} must be a square matrix of 1 to {MOST_CELLS:,} cells; got shape {matrix.shape}")
+    cells = matrix.shape[0]
+    if not scipy.sparse.issparse(source) and np.count_nonzero(matrix) > DENSE_SHARE * cells**2:
+        return Dense(cells, matrix.flatten())
+    rows = scipy.sparse.csr_array(matrix, copy=True)
+    rows.sum_duplicates()
+    return Sparse(cells, rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), real_array(name, rows.data))
 
 
 def row_span(coupling: Any, cell: Any) -> tuple[Any, Any]:

@@ -49,7 +49,7 @@ class Annealer:
         began = watch.elapsed()
         self.figures = survey(network)
         # A pass of descent reads the same weights. The bound keeps one stall from passing for a slow machine.
-        slowest = 2e-8 * (len(network.feedback.weights) + network.cells)
+        slowest = 2e-8 * (len(network.rows.weights) + network.cells)
         self.pass_seconds = min(1.5 * (watch.elapsed() - began), slowest)
         self.shape = shape_of(self.figures)
         self._scales: dict[Scaling, np.ndarray] = {}
@@ -130,7 +130,7 @@ class Annealer:
     def settled(self, signs: np.ndarray, settle: bool = True) -> Block:
         """`signs` with their energies, after flipping in place whatever lowers them."""
         passes = MOST_PASSES if settle else 0
-        if settle and len(self.network.feedback.weights) > _SLOW_PASS and self.pass_seconds > 0:
+        if settle and len(self.network.rows.weights) > _SLOW_PASS and self.pass_seconds > 0:
             seconds = 0 if self.watch.is_over() else self.watch.remaining()
             passes = int(min(max(seconds / self.pass_seconds - 1, 1), passes))
         return Block(signs, descend(self.network, signs, passes))

@@ -87,7 +87,7 @@ class Problem:
         """A network, a factor and a constant such that the objective is `factor * energy + constant`."""
         terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0
         feedback = symmetric_coupling(len(self), terms.first, terms.second, terms.weights, -factor)
-        return Network(feedback, -factor * terms.linear, float(self.levels[0])), factor, terms.offset
+        return Network.of_thresholds(feedback, -factor * terms.linear, float(self.levels[0])), factor, terms.offset
 
     def decode(self, high: np.ndarray) -> np.ndarray:
         """The variables' values, from an array that is 1 where a cell's output is high and 0 elsewhere."""
@@ -150,7 +150,7 @@ class MaxCut(Problem):
     def mapping(self) -> tuple[Network, float, float]:
         terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0
         feedback = symmetric_coupling(len(self), terms.first, terms.second, terms.weights, factor)
-        return Network(feedback, np.zeros(len(self))), factor / 2, float(terms.weights.sum()) / 2
+        return Network.of_thresholds(feedback, np.zeros(len(self))), factor / 2, float(terms.weights.sum()) / 2
 
 
 def as_problem(model: Any) -> Problem:

@@ -19,7 +19,7 @@ def walk_on(annealer: Annealer, block: Block, work: int, number: int) -> Block:
     """Spend about `work` cycles on a tabu walk from the best replica."""
     network, best, signs = annealer.network, int(block.energies.argmin()), block.signs.copy()
     # Each leg begins by adding up every input.
-    step_work, leg_work = 3 * network.cells + 30, STRETCH_WORK + 4 * len(network.feedback.weights)
+    step_work, leg_work = 3 * network.cells + 30, STRETCH_WORK + 4 * len(network.rows.weights)
     for leg in range(0, work, leg_work):
         if annealer.watch.is_over():
             break
@@ -30,7 +30,7 @@ def walk_on(annealer: Annealer, block: Block, work: int, number: int) -> Block:
 def recombine(annealer: Annealer, block: Block, sweeps: int, number: int, relatives: int = 32) -> Block:
     """Spend on this about as much as the `sweeps` before it, where the network's shape makes it pay."""
     network, watch, shape = annealer.network, annealer.watch, annealer.shape
-    is_sparse = isinstance(network.feedback, Sparse)
+    is_sparse = isinstance(network.rows, Sparse)
     is_long = is_sparse and sweeps >= _LONG_RUN
     if network.cells < _FEWEST_CELLS or not (shape.is_thin or is_long) or watch.is_over():
         return block
@@ -56,7 +56,7 @@ def _anneal_regions(
 ) -> None:
     """Solve for the best mixture of several replicas, as a smaller network with a cell for each of their regions."""
     lanes = sum(1 << lane for lane in others)
-    small, regions = contract(annealer.network.feedback, annealer.figures, signs, best, lanes)
+    small, regions = contract(annealer.network.rows, annealer.figures, signs, best, lanes)
     if small.cells < 3 or annealer.watch.is_over():
         return
     inner = Annealer(small, annealer.seed, annealer.watch)

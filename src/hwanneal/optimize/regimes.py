@@ -3,19 +3,17 @@
 The constants were fitted by CMA-ES on generated instances and on G1, G11, G14, G18, G22, t2g20, bqp250 and bqp500.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hwanneal.engine.dynamics import Analog, Boltzmann, MeanField, Metropolis, Rule, Setting
 from hwanneal.engine.survey import Survey
-from hwanneal.model.schedules import Ramp
+from hwanneal.model.schedules import as_schedule
 from hwanneal.optimize import scaling
-from hwanneal.support.checks import real_array
 
 _KNOTS = 33
-_GAIN_KNOTS = 4097
+_GAIN_KNOTS = 1025
 _RUN = np.linspace(0, 1, _KNOTS)
 
 
@@ -110,19 +108,10 @@ def at_temperatures(regime: Regime, temperatures: np.ndarray) -> Regime:
     return regime._replace(knots=_knots(Setting(leak=leaks, noise=1e-3)))
 
 
-def sample_gain(gain: Ramp | Callable[[float], float] | Any) -> np.ndarray:
+def sample_gain(gain: Any) -> np.ndarray:
     """A user's schedule as gains spread evenly over a run."""
-    run = np.linspace(0, 1, _GAIN_KNOTS)
-    if isinstance(gain, Ramp):
-        gain = gain(run * gain.duration)
-    elif callable(gain):
-        gain = [gain(share) for share in run.tolist()]
-    gains = real_array("gain", gain)
-    if gains.ndim > 1 or gains.size == 0:
-        raise ValueError(f"gain must be a schedule, a function, a number or a list of numbers; got shape {gains.shape}")
-    if gains.min() < 0:
-        raise ValueError(f"gain must be 0 or more; got {gains.min():g}")
-    return np.interp(run, np.linspace(0, 1, gains.size), gains.ravel())
+    schedule = as_schedule(gain, 1.0)
+    return schedule(np.linspace(0, schedule.duration, _GAIN_KNOTS))
 
 
 def with_gain(regime: Regime, gains: np.ndarray) -> Regime:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hwanneal.support.files import write_whole
-from hwanneal.support.plots import ACCENT, INK, new_axes, save_plot
+from hwanneal.support.plots import ACCENT, INK, Destination, finish_plot, new_panels
 from hwanneal.support.text import as_number
 
 if TYPE_CHECKING:
@@ -72,9 +72,9 @@ def save_solution(solution: "Solution", path: Path) -> None:
     write_whole(path, text.encode())
 
 
-def plot_convergence(solution: "Solution", path: Path | None, title: str | None) -> Any:
+def plot_convergence(solution: "Solution", path: Destination, title: str | None) -> Any:
     problem = solution.problem
-    axes = new_axes(
+    (axes,) = new_panels(
         title or f"{problem.kind}, {len(problem):,} variables", "seconds", f"best objective ({solution.sense}imized)"
     )
     seconds, objectives = zip(*solution.history, strict=True)
@@ -87,6 +87,4 @@ def plot_convergence(solution: "Solution", path: Path | None, title: str | None)
     if solution.seconds > 10 * seconds[0] > 0:
         axes.set_xscale("log")
     axes.legend(loc="lower right" if solution.sense == "max" else "upper right")
-    if path is not None:
-        save_plot(axes, path)
-    return axes.figure
+    return finish_plot(axes, path)

@@ -59,4 +59,4 @@ class Solution:
 
     def plot(self, path: str | os.PathLike[str] | None = None, title: str | None = None) -> Any:
         """The best objective against time, as a Matplotlib figure; saved too, if a PNG, SVG or PDF path is given."""
-        return reports.plot_convergence(self, None if path is None else Path(path), title)
+        return reports.plot_convergence(self, path, title)

@@ -11,6 +11,8 @@ LARGEST_MAGNITUDE = 1e150  # squares and long sums of such numbers still fit in 
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    if type(value) is int and least <= value <= most:
+        return value
     allowed = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be a whole number, {allowed}; got {value!r}")
@@ -20,7 +22,7 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
 
 
 def finite_number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if type(value) not in (float, int) and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number; got {value!r}")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite; got {value}")
@@ -41,6 +43,8 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
 
 def first_unusable(values: np.ndarray) -> int | None:
     """The flat index of the first value that is NaN, infinite or too large, if there is one."""
+    if values.size < 256 and np.vdot(values, values) <= LARGEST_MAGNITUDE:  # one call in place of two
+        return None
     if values.size == 0 or (values.min() >= -LARGEST_MAGNITUDE and values.max() <= LARGEST_MAGNITUDE):
         return None
     return int(np.argmin(np.abs(values) <= LARGEST_MAGNITUDE))

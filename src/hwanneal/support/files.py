@@ -17,6 +17,12 @@ def check_writable(path: Path) -> None:
         raise ValueError(f"cannot write {path}: permission denied")
 
 
+def check_distinct(*paths: Path | None) -> None:
+    places = [path.resolve() for path in paths if path is not None]
+    if len(set(places)) < len(places):
+        raise ValueError("the input and each output must be different files")
+
+
 def write_whole(path: Path, content: bytes) -> None:
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         path.write_bytes(content)

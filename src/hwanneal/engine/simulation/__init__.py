@@ -1,0 +1,1 @@
+"""Following a network's differential equation to a stated accuracy."""
