@@ -20,7 +20,7 @@ from hwanneal.support.work import share_out
 MOST_IMPLICIT_CELLS = 64
 MOST_STEPS = 1e10
 _SMALL_GRID = 1024  # cells, up to which a stencil's rows are too short to pay
-_LARGEST_WIDE = 20_000  # cells, past which a line of runs no longer fits the cache
+_LARGEST_WIDE = 20_000  # cells, past which a line of runs outgrows the cache
 _CALL_WORK = 20_000_000  # products between returns to Python, where Ctrl-C is seen
 _STIFF_STEPS = 30_000
 NO_TRACE = Trace(np.zeros(0), np.zeros(0, np.int64), np.zeros((0, 0, 0)))
