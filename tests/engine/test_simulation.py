@@ -190,6 +190,14 @@ def test_a_run_says_how_it_ended(network, options, status):
     assert hw.simulate(network, **options).status == status
 
 
+@pytest.mark.parametrize("as_matrix", [False, True])
+def test_a_long_wave_is_not_taken_for_an_oscillation(as_matrix):
+    chain = hw.stencil([1, 2, -1], 700)
+    network, start = hw.Network(chain.matrix() if as_matrix else chain), np.random.default_rng(0).choice([-1, 1], 700)
+    assert hw.simulate(network, start, duration=20).status == "unfinished"
+    assert hw.simulate(network, start).settled
+
+
 def test_a_very_stiff_network_takes_few_steps():
     run = hw.simulate(two_cells(capacitance=[1e-9, 1]), [0.5, -0.5], duration=30)
     np.testing.assert_allclose(run.state, [2.7, -3], atol=1e-3)

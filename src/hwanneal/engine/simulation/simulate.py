@@ -190,13 +190,14 @@ def _run_on(network: Network, schedule: Schedule, settings: Settings, runs: Runs
     from hwanneal.engine.simulation import verdict
 
     constant, gain = prepared(network).time_constant, schedule(math.inf)
-    limit = 2 * schedule.duration + (_PATIENCE + 10 * max(network.shape) * (len(network.shape) > 1)) * constant
+    limit = 2 * schedule.duration + _PATIENCE * constant
     is_done, is_probed = np.zeros(len(runs.states), bool), False
     while time < limit:
         verdicts = verdict.judge_rest(network, runs.states, runs.drives, gain)
         is_done |= verdicts == "settled"
         waited = time - schedule.duration
         if not is_probed and waited > 50 * constant and not is_done.all():
+            limit += verdict.crossing_time(network)
             moving, is_probed = np.flatnonzero(~is_done), True
             is_done[moving] = verdict.keeps_swinging(
                 network, runs.states[moving], runs.drives[moving % len(runs.drives)], gain, settings

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from scipy.sparse.csgraph import shortest_path
 
 from hwanneal.engine.simulation.driver import Trace
 from hwanneal.engine.simulation.integration import Settings, advance, new_runs, prepared
 from hwanneal.model.network import Network
 from hwanneal.model.schedules import as_schedule
 from hwanneal.model.spectrum import plus_diagonal, rightmost, scaled, solve
+from hwanneal.model.stencil import Stencil
 
 _RESIDUAL, _DISTANCE = 1e-3, 1e-2  # of a state's size, or of the neurons' linear range if that is larger
 _PROBE_CONSTANTS, _PROBE_SAMPLES, _PROBE_CELLS = 400, 4000, 16
@@ -61,13 +63,26 @@ def _growth(network: Network, slopes: np.ndarray, live: np.ndarray) -> float:
     return rightmost(plus_diagonal(scaled(network.matrix[live][:, live], root, root), -leak), symmetric=True)
 
 
+def crossing_time(network: Network) -> float:
+    """Ample time for a wave to cross the network, and make each cell on its way swing as if it oscillated."""
+    if isinstance(network.feedback, Stencil):
+        links = sum(network.shape)
+    else:
+        distances = shortest_path(
+            abs(network.matrix), "D", directed=False, unweighted=True, indices=[0, network.cells - 1]
+        )
+        links = 2 * distances[np.isfinite(distances)].max()
+    return 10 * links * prepared(network).time_constant
+
+
 def keeps_swinging(
     network: Network, rows: np.ndarray, drives: np.ndarray, gain: float, settings: Settings
 ) -> np.ndarray:
     """Run on, and see for each run whether its liveliest cells go back and forth without dying down."""
     if network.has_energy or not len(rows):  # its energy can only fall
         return np.zeros(len(rows), bool)
-    duration = _PROBE_CONSTANTS * prepared(network).time_constant
+    watched = _PROBE_CONSTANTS / 2 * prepared(network).time_constant
+    duration = crossing_time(network) + 2 * watched
     schedule, swinging = as_schedule(gain, None), np.zeros(len(rows), bool)
     for first in range(0, len(rows), 64):
         part = slice(first, first + 64)
@@ -79,7 +94,7 @@ def keeps_swinging(
         )
         cells = np.argsort(-(pulls / network.conductance).max(axis=0))[:_PROBE_CELLS].copy()
         trace = Trace(
-            np.linspace(duration / 2, duration, _PROBE_SAMPLES),
+            np.linspace(duration - watched, duration, _PROBE_SAMPLES),
             cells,
             np.empty((len(states), _PROBE_SAMPLES, len(cells))),
         )
