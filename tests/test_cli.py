@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -123,7 +124,9 @@ def test_the_bar_shows_the_best_value_and_ctrl_c_keeps_it(write):
         shown = b""
         while b"best 4" not in shown:
             shown += os.read(screen, 4096)
-        process.send_signal(signal.SIGINT)
+        for _ in range(3):  # as from a wrapper that passes the signal on, or an impatient hand
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.0002)
         answer = json.loads(process.stdout.read())
     os.close(screen)
     assert (process.returncode, answer["objective"], answer["stopped_by"]) == (0, 4, "interrupt")

@@ -1,8 +1,11 @@
 """The command line's entry point: its commands, and how it refuses."""
 
 import gc
+import math
 import os
+import signal
 import sys
+import time
 from typing import Annotated, NoReturn
 
 import typer
@@ -11,6 +14,8 @@ from hwanneal import __version__
 from hwanneal.cli.demo import demo
 from hwanneal.cli.simulate import simulate
 from hwanneal.cli.solve import solve
+
+_ECHO_SECONDS = 2
 
 app = typer.Typer(
     add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
@@ -37,7 +42,22 @@ def _refuse(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _debounce_interrupts() -> None:
+    """Wrappers such as `timeout` send each Ctrl-C twice, and the second would throw away the answer."""
+    last = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if time.monotonic() - last > _ECHO_SECONDS:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+
+
 def main() -> None:
+    _debounce_interrupts()
     gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
     try:
         status = app(standalone_mode=False, prog_name="hwanneal")
@@ -55,5 +75,6 @@ def main() -> None:
         if not hasattr(error, "format_message"):
             raise
         _refuse(error.format_message(), 2)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is done
     gc.freeze()  # spares the collection at exit
     sys.exit(status or 0)
