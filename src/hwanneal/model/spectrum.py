@@ -14,7 +14,7 @@ from hwanneal.model.network import Network
 from hwanneal.support.checks import positive_number, real_array
 
 MOST_DENSE_CELLS = 10_000
-_FEW_CELLS = 400
+FEW_CELLS = 400  # up to which dense linear algebra is the quicker
 
 
 def dense(matrix: Any) -> np.ndarray:
@@ -33,7 +33,7 @@ def scaled(matrix: Any, rows: Any, columns: Any) -> Any:
 
 def rightmost(matrix: Any, symmetric: bool) -> float:
     """The largest real part of an eigenvalue: to rounding for a small matrix, and to 1e-4 or better for a large one."""
-    if matrix.shape[0] <= _FEW_CELLS:
+    if matrix.shape[0] <= FEW_CELLS:
         return float((np.linalg.eigvalsh if symmetric else np.linalg.eigvals)(dense(matrix)).real.max())
     # ARPACK's tolerance is relative, so the spectrum is moved clear of zero.
     shift = float(abs(matrix).sum(axis=1).max())
@@ -162,7 +162,7 @@ def equilibrium_path(network: Network, gains: Any) -> np.ndarray:
 def solve(matrix: Any, vector: np.ndarray) -> np.ndarray:
     """NaN where the matrix is singular."""
     try:
-        if matrix.shape[0] <= _FEW_CELLS or not scipy.sparse.issparse(matrix):
+        if matrix.shape[0] <= FEW_CELLS or not scipy.sparse.issparse(matrix):
             return np.linalg.solve(dense(matrix), vector)
     except np.linalg.LinAlgError:
         return np.full_like(vector, np.nan)

@@ -121,12 +121,12 @@ def choose(network: Network, schedule: Schedule, duration: float, asked: Setting
 def _refuse_divergent(network: Network, stepper: RungeKutta, step: float, gain: float) -> None:
     """A step diverges if it amplifies a motion that the network damps, with cells saturated or at their steepest."""
     from hwanneal.engine.simulation.verdict import jacobian
-    from hwanneal.model.spectrum import dense, rightmost
+    from hwanneal.model.spectrum import FEW_CELLS, dense, rightmost
 
     rates: list[Any] = []
     for slopes in (0.0, network.neuron.steepest(gain)):
         matrix = jacobian(network, np.broadcast_to(slopes, network.cells))
-        if network.cells <= 400:
+        if network.cells <= FEW_CELLS:
             rates.extend(np.linalg.eigvals(dense(matrix)))
         else:
             rates.append(-rightmost(-matrix, symmetric=False))

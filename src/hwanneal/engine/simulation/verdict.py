@@ -17,10 +17,20 @@ _RESIDUAL, _DISTANCE = 1e-3, 1e-2  # of a state's size, or of the neurons' linea
 _PROBE_CONSTANTS, _PROBE_SAMPLES, _PROBE_CELLS = 400, 4000, 16
 
 
+def _currents(network: Network, states: np.ndarray, drives: np.ndarray, gain: float) -> np.ndarray:
+    """The net current into each cell, a row for each run."""
+    return (network.matrix @ network.neuron.output(states, gain).T).T + drives - network.conductance * states
+
+
+def _stiffness(network: Network, slopes: np.ndarray, cells: Any) -> Any:
+    """How the chosen cells' currents change with their states."""
+    weights = network.matrix[cells][:, cells]
+    return plus_diagonal(scaled(weights, 1.0, slopes[cells]), -network.conductance[cells])
+
+
 def jacobian(network: Network, slopes: np.ndarray, cells: Any = slice(None)) -> Any:
     """The equation linearized, for the chosen cells with the others held."""
-    weights = network.matrix[cells][:, cells]
-    currents = plus_diagonal(scaled(weights, 1.0, slopes[cells]), -network.conductance[cells])
+    currents = _stiffness(network, slopes, cells)
     if not network.inertia.any():
         return scaled(currents, 1 / network.capacitance[cells], 1.0)
     inertia, friction = network.inertia[cells], network.capacitance[cells]
@@ -31,25 +41,23 @@ def jacobian(network: Network, slopes: np.ndarray, cells: Any = slice(None)) -> 
 def judge_rest(network: Network, rows: np.ndarray, drives: np.ndarray, gain: float) -> np.ndarray:
     """For each run: "settled", "unstable", or "unfinished" if it is not at an equilibrium."""
     states, speeds = rows[:, : network.cells], rows[:, network.cells :]
-    neuron, weights = network.neuron, network.matrix
-    currents = (weights @ neuron.output(states, gain).T).T + drives - network.conductance * states
+    currents = _currents(network, states, drives, gain)
     sizes = np.maximum(abs(states), 1 / max(gain * prepared(network).steepness, 1))
     pulls = abs(currents) + (abs(speeds) * network.capacitance if speeds.size else 0)
     verdicts = np.full(len(states), "unfinished", "U11")
     resting = np.flatnonzero((pulls <= _RESIDUAL * network.conductance * sizes).all(axis=1))
-    slopes = neuron.slope(states[resting], gain)
+    slopes = network.neuron.slope(states[resting], gain)
     # Where the leak outweighs all feedback the equilibrium is stable and near, with no need for eigenvalues.
-    is_plain = (0.9 * network.conductance >= (abs(weights) @ abs(slopes).T).T).all(axis=1)
+    is_plain = (0.9 * network.conductance >= (abs(network.matrix) @ abs(slopes).T).T).all(axis=1)
     is_plain &= network.is_symmetric or not speeds.size
     verdicts[resting[is_plain]] = "settled"
     for run, slope in zip(resting[~is_plain], slopes[~is_plain], strict=True):
         live = np.flatnonzero(slope)
-        stiffness = plus_diagonal(scaled(weights[live][:, live], 1.0, slope[live]), -network.conductance[live])
         if len(live) and _growth(network, slope, live) > 1e-7 * prepared(network).fastest(0):
             verdicts[run] = "unstable"
         elif (
             not currents[run, live].any()
-            or (abs(solve(stiffness, currents[run, live])) <= _DISTANCE * sizes[run, live]).all()
+            or (abs(solve(_stiffness(network, slope, live), currents[run, live])) <= _DISTANCE * sizes[run, live]).all()
         ):
             verdicts[run] = "settled"
     return verdicts
@@ -89,9 +97,7 @@ def keeps_swinging(
         runs = new_runs(network, rows[part, : network.cells], drives[part] if len(drives) > 1 else drives, settings)
         runs.states[:] = rows[part]
         states = runs.states[:, : network.cells]
-        pulls = abs(
-            (network.matrix @ network.neuron.output(states, gain).T).T + runs.drives - network.conductance * states
-        )
+        pulls = abs(_currents(network, states, runs.drives, gain))
         cells = np.argsort(-(pulls / network.conductance).max(axis=0))[:_PROBE_CELLS].copy()
         trace = Trace(
             np.linspace(duration - watched, duration, _PROBE_SAMPLES),

@@ -28,7 +28,8 @@ def read_unnamed(text: Text) -> Problem:
             raise table.error(message, int(loops.argmax()))
         return gset_problem(entries)
     head, has_header = edges.numeric_rows(text, 1), edges.has_header(text)
-    if not (has_header or text.separator or suffix_of(text) in _GRAPH_SUFFIXES or head):
+    is_edge_list = has_header or text.separator or suffix_of(text) in _GRAPH_SUFFIXES
+    if not (is_edge_list or head):
         raise text.error("its format is none that is known; see --help for the formats")
     entries = edges.take_edges(text)
     if (
@@ -40,7 +41,7 @@ def read_unnamed(text: Text) -> Problem:
         raise text.error(
             "the first row may be a header `n m` or an edge; use --format gset or --format maxcut", head[0]
         )
-    if not (has_header or text.separator or suffix_of(text) in _GRAPH_SUFFIXES):
+    if not is_edge_list:
         raise text.error(f"its rows have no header, so they may be a graph or a model's terms; {_ASK_MEANING}")
     if (entries.first == entries.second).any():
         raise text.error(f"a row joins a node to itself, so these may be a model's terms; {_ASK_MEANING}")
