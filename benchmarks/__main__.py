@@ -7,7 +7,7 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before any peer loads
 
-from benchmarks import limits, overheads, simulator, time_to_target  # noqa: E402
+from benchmarks import cellular, limits, overheads, simulator, time_to_target  # noqa: E402
 
 SECTIONS = {
     "speed": time_to_target.against_annealers,
@@ -19,6 +19,9 @@ SECTIONS = {
     "start": overheads.start_up,
     "large": overheads.large_file,
     "simulator": simulator.against_solve_ivp,
+    "images": cellular.whole_tasks,
+    "stencil": cellular.step_for_step,
+    "image-memory": cellular.memory,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -6,15 +6,11 @@ import sys
 import time
 
 import pytest
+from commands import COMMAND, run
 
 from hwanneal.support.files import write_whole
 
 PENTAGON = "5 5\n1 2 1\n2 3 1\n3 4 1\n4 5 1\n5 1 1\n"
-COMMAND = [sys.executable, "-m", "hwanneal"]
-
-
-def run(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
 def test_the_summary_says_how_the_file_was_read(write):

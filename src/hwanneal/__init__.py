@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hwanneal import cellular
     from hwanneal.engine.simulation.run import Run
     from hwanneal.engine.simulation.simulate import simulate
     from hwanneal.model.cells import MultiLevel
@@ -39,6 +40,7 @@ __all__ = [
     "Run",
     "Solution",
     "animate_landscape",
+    "cellular",
     "critical_gain",
     "eigenvalues",
     "energy",
@@ -62,6 +64,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
+_APPLICATIONS = ("cellular",)
 _HOMES = {
     "engine.simulation.run": ("Run",),
     "engine.simulation.simulate": ("simulate",),
@@ -86,6 +89,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in _APPLICATIONS:
+        return importlib.import_module(f"hwanneal.{name}")
     for module, names in _HOMES.items():
         if name in names:
             globals()[name] = getattr(importlib.import_module(f"hwanneal.{module}"), name)

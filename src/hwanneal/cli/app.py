@@ -12,6 +12,8 @@ import typer
 
 from hwanneal import __version__
 from hwanneal.cli.demo import demo
+from hwanneal.cli.image import image
+from hwanneal.cli.learn import learn
 from hwanneal.cli.simulate import simulate
 from hwanneal.cli.solve import solve
 
@@ -22,6 +24,8 @@ app = typer.Typer(
 )
 app.command()(solve)
 app.command()(simulate)
+app.command()(image)
+app.command()(learn)
 app.command()(demo)
 
 

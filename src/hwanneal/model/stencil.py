@@ -55,6 +55,13 @@ class Stencil(NamedTuple):
         return matrix
 
 
+def boundary_rule(boundary: Any) -> tuple[int, float]:
+    """The rule, and a fixed boundary's value."""
+    if isinstance(boundary, str):
+        return _RULES[one_of("boundary", boundary.lower().replace("_", "-"), _RULES)], 0.0
+    return FIXED, finite_number("boundary", boundary)
+
+
 def stencil(template: Any, shape: Any, boundary: float | str = 0.0) -> Stencil:
     """Weights for a grid of one to three axes. The template lies on a cell's neighbors as written, without a flip.
 
@@ -70,8 +77,7 @@ def stencil(template: Any, shape: Any, boundary: float | str = 0.0) -> Stencil:
         raise ValueError(f"shape must have one to three axes and at most {MOST_CELLS:,} cells; got {shape}")
     if template.ndim != len(sides) or not all(side % 2 for side in template.shape):
         raise ValueError(f"template must have {len(sides)} axes of odd length; got shape {template.shape}")
-    rule = _RULES[one_of("boundary", boundary, _RULES)] if isinstance(boundary, str) else FIXED
-    outside = finite_number("boundary", boundary) if rule == FIXED else 0.0
+    rule, outside = boundary_rule(boundary)
     template = template.reshape((1,) * (3 - len(sides)) + template.shape)
     offsets = np.ascontiguousarray(np.argwhere(template) - np.array(template.shape) // 2)
     depth, height, width = [1, 1, *sides][-3:]
@@ -81,7 +87,7 @@ def stencil(template: Any, shape: Any, boundary: float | str = 0.0) -> Stencil:
 
 
 @inlined
-def _within(index: int, side: int, rule: int) -> int:
+def within(index: int, side: int, rule: int) -> int:
     """Where an index reads, or -1 beyond a fixed boundary."""
     if 0 <= index < side:
         return index
@@ -102,8 +108,8 @@ def stencil_product(grid: Stencil, outputs: np.ndarray, lanes: int, sums: np.nda
         for place in range(width * lanes):
             sums[np.uint64(row * width * lanes + place)] = 0
         for tap in range(len(grid.weights)):
-            layer = _within(row // height + grid.offsets[tap, 0], depth, grid.rule)
-            line = _within(row % height + grid.offsets[tap, 1], height, grid.rule)
+            layer = within(row // height + grid.offsets[tap, 0], depth, grid.rule)
+            line = within(row % height + grid.offsets[tap, 1], height, grid.rule)
             if layer < 0 or line < 0:
                 continue
             to, source, shift, weight = (
@@ -117,7 +123,7 @@ def stencil_product(grid: Stencil, outputs: np.ndarray, lanes: int, sums: np.nda
                 sums, (to + first) * lanes, weight, outputs, (source + first + shift) * lanes, (stop - first) * lanes
             )
             for column in range(0 if shift < 0 else stop, first if shift < 0 else width):
-                edge = _within(column + shift, width, grid.rule)
+                edge = within(column + shift, width, grid.rule)
                 if edge >= 0:
                     _add_run(sums, (to + column) * lanes, weight, outputs, (source + edge) * lanes, lanes)
 

@@ -1,10 +1,7 @@
 """The network file, in TOML, and traces as CSV or NPZ."""
 
-import difflib
 import io
 import os
-import tomllib
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,8 +15,8 @@ from hwanneal.model.network import Network
 from hwanneal.model.schedules import Schedule, hold, ramp, schedule
 from hwanneal.model.stencil import stencil
 from hwanneal.support.checks import real_array, whole_number
+from hwanneal.support.documents import document_at, table_of
 from hwanneal.support.files import check_writable, write_whole
-from hwanneal.support.text import FormatError, read_bytes
 
 NETWORK_VERSION = TRACE_VERSION = 1
 _CELL_KEYS = ("bias", "input", "capacitance", "conductance", "inertia", "noise")
@@ -40,42 +37,19 @@ def read_network(path: str | os.PathLike[str]) -> Study:
     Raises:
         FormatError: with the line of a syntax error, or the key of a wrong value.
     """
-    content = read_bytes(Path(path))
-    try:
-        document = _table(
-            tomllib.loads(content.decode("utf-8-sig")), "the file", ("version", "network", "run", "phase")
-        )
-        if "version" not in document or "network" not in document:
-            raise ValueError(f"a network file needs the line `version = {NETWORK_VERSION}` and a [network] table")
-        whole_number("version", document["version"], 1, NETWORK_VERSION)
-        options = _table(document.get("run", {}), "[run]", _RUN_KEYS)
+    with document_at(Path(path), NETWORK_VERSION, ("network", "run", "phase")) as document:
+        if "network" not in document:
+            raise ValueError("a network file needs a [network] table")
+        options = table_of(document.get("run", {}), "[run]", _RUN_KEYS)
         if "phase" in document:
             if "gain" in options or not isinstance(document["phase"], list) or not document["phase"]:
                 raise ValueError("give either a gain under [run], or one or more [[phase]] tables, with two brackets")
             options["gain"] = [_phase(table) for table in document["phase"]]
         return Study(_network(document["network"]), options)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise FormatError(f"{path}: {error}") from None
-
-
-def _table(table: Any, name: str, keys: Collection[str]) -> dict[str, Any]:
-    """With keys and words in lower case."""
-    if not isinstance(table, dict):
-        raise ValueError(f"{name} must be a table of keys")
-    lowered = {key.lower(): value.lower() if isinstance(value, str) else value for key, value in table.items()}
-    if len(lowered) < len(table):
-        raise ValueError(f"{name} has a key twice, in different letter case")
-    for key in sorted(lowered.keys() - set(keys)):
-        nearest = difflib.get_close_matches(key, keys, 1)
-        raise ValueError(
-            f"{name} has no key {key!r}; "
-            + (f"is it {nearest[0]!r}?" if nearest else f"its keys are {', '.join(keys)}")
-        )
-    return lowered
 
 
 def _phase(table: Any) -> Schedule:
-    phase = _table(table, "[[phase]]", ("duration", "gain", "start", "stop", "shape"))
+    phase = table_of(table, "[[phase]]", ("duration", "gain", "start", "stop", "shape"))
     if "duration" not in phase or ("gain" in phase and len(phase) > 2):
         raise ValueError("a [[phase]] needs a duration, and either a gain or any of start, stop and shape")
     if "gain" not in phase:
@@ -86,7 +60,7 @@ def _phase(table: Any) -> Schedule:
 def _network(table: Any) -> Network:
     layouts = [key for key in _LAYOUT_KEYS if isinstance(table, dict) and key in map(str.lower, table)]
     own_keys = _LAYOUT_KEYS[layouts[0]] if len(layouts) == 1 else ("cells", "shape", "boundary")
-    given = _table(
+    given = table_of(
         table, "[network]", (*_LAYOUT_KEYS, *own_keys, "control", "neuron", "thresholds", "levels", *_CELL_KEYS)
     )
     if len(layouts) != 1 or not set(own_keys[:1]) <= given.keys():

@@ -1,6 +1,7 @@
 """Checks for users' arguments. Each error names the value and what is allowed."""
 
 import math
+import secrets
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -33,6 +34,16 @@ def positive_number(name: str, value: Any) -> float:
     if finite_number(name, value) <= 0:
         raise ValueError(f"{name} must be above 0; got {value}")
     return float(value)
+
+
+def duration_or_none(duration: Any) -> float | None:
+    if duration is not None and finite_number("duration", duration) < 0:
+        raise ValueError(f"duration must be 0 or more; got {duration:g}")
+    return None if duration is None else float(duration)
+
+
+def seed_or_new(seed: Any) -> int:
+    return secrets.randbits(31) if seed is None else whole_number("seed", seed, 0, 2**63 - 1)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hwanneal.support.checks import whole_number
 from hwanneal.support.files import check_writable, write_whole
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -34,6 +35,18 @@ def new_panels(title: str, across: str, *ups: str, size: tuple[float, float] | N
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     return panels
+
+
+def new_grid(title: str, count: int, columns: int, panel: tuple[float, float]) -> list[Any]:
+    """Bare panels of a given size, in rows of at most `columns`."""
+    from matplotlib.figure import Figure
+
+    columns = min(whole_number("columns", columns, 1), count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(panel[0] * columns, panel[1] * rows + 0.3 * bool(title)), dpi=130, layout="constrained")
+    if title:
+        figure.suptitle(title, parse_math=False)
+    return [figure.add_subplot(rows, columns, 1 + place) for place in range(count)]
 
 
 def finish_plot(axes: Any, path: Destination) -> Any:

@@ -4,7 +4,9 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, Self, TypeVar
+
+from hwanneal.support.checks import whole_number
 
 Result = TypeVar("Result")
 
@@ -14,6 +16,37 @@ _TICK_SECONDS = 0.05
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count(threads: Any) -> int:
+    """A user's `threads`, checked; by default one for each core."""
+    return available_cores() if threads is None else whole_number("threads", threads, 1, MOST_THREADS)
+
+
+class Crew:
+    """Threads that stay for many short rounds of work. The caller takes a share of each."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._pool: ThreadPoolExecutor | None = None
+
+    def run(self, work: Callable[[int], None], shares: int) -> None:
+        """Call `work` on each share's number, all at once."""
+        if shares == 1:
+            return work(0)
+        self._pool = self._pool or ThreadPoolExecutor(self.threads - 1, "hwanneal")
+        others = [self._pool.submit(work, share) for share in range(1, shares)]
+        work(0)
+        for other in others:
+            other.result()
+        return None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown()
 
 
 def share_out(work: Callable[[int], bool], numbers: range, threads: int, halt: Callable[[], None]) -> None:

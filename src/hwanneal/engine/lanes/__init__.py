@@ -5,7 +5,7 @@ the arithmetic of lanes, so a function written for scalars compiles for them unc
 """
 
 from hwanneal.engine.lanes.arithmetic import length, select, shrink
-from hwanneal.engine.lanes.memory import allocate, load, store
+from hwanneal.engine.lanes.memory import allocate, load, load_at, store, store_at
 from hwanneal.engine.lanes.vector import FIXED_ONE, LINE_BYTES
 
-__all__ = ["FIXED_ONE", "LINE_BYTES", "allocate", "length", "load", "select", "shrink", "store"]
+__all__ = ["FIXED_ONE", "LINE_BYTES", "allocate", "length", "load", "load_at", "select", "shrink", "store", "store_at"]

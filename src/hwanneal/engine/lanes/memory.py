@@ -52,6 +52,43 @@ def store(_: Any, groups: Any, index: Any, value: Any) -> Any:
     return (types.void(groups, index, value), emit) if groups.dtype == value.dtype else None
 
 
+def _item_address(context: Any, builder: Any, signature: Any, operands: Any, lanes: Lanes) -> Any:
+    index, vector = context.cast(builder, operands[1], signature.args[1], types.int64), context.get_value_type(lanes)
+    item = address(context, builder, signature.args[0], operands[0], vector.element, index)
+    return builder.bitcast(item, vector.as_pointer())
+
+
+@intrinsic
+def load_at(_: Any, items: Any, index: Any) -> Any:
+    """A line's worth of a contiguous array, from item `index` on."""
+    lanes = line_of(items.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.load(_item_address(context, builder, signature, operands, lanes), align=1)
+
+    return lanes(items, index), emit
+
+
+@intrinsic
+def store_at(_: Any, items: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        builder.store(operands[2], _item_address(context, builder, signature, operands, value), align=1)
+
+    return (types.void(items, index, value), emit) if items.dtype == value.dtype else None
+
+
+@intrinsic
+def claim(_: Any, counter: Any) -> Any:
+    """The next number from an int64 counter that threads share."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.atomic_rmw(
+            "add", address(context, builder, counter, operands[0], I64, I64(0)), I64(1), "monotonic"
+        )
+
+    return types.int64(counter), emit
+
+
 @intrinsic
 def mask_to_bits(_: Any, mask: Any) -> Any:
     """A comparison's result as an integer, with lane k in bit k."""

@@ -1,7 +1,6 @@
 """`hw.simulate`."""
 
 import math
-import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -15,8 +14,8 @@ from hwanneal.engine.simulation.updates import run_updates
 from hwanneal.model.cells import Threshold
 from hwanneal.model.network import Network
 from hwanneal.model.schedules import Schedule, as_schedule
-from hwanneal.support.checks import finite_number, one_of, positive_number, whole_number
-from hwanneal.support.work import MOST_THREADS, available_cores
+from hwanneal.support.checks import duration_or_none, finite_number, one_of, positive_number, seed_or_new, whole_number
+from hwanneal.support.work import thread_count
 
 MOST_RECORDED = 32_000_000  # values: 256 MB
 MOST_STATES = 500_000_000
@@ -62,8 +61,7 @@ def simulate(
     """
     if not isinstance(network, Network):
         raise TypeError(f"network must be a hw.Network; got a {type(network).__name__}")
-    if duration is not None and (duration := finite_number("duration", duration)) < 0:
-        raise ValueError(f"duration must be 0 or more; got {duration:g}")
+    duration = duration_or_none(duration)
     schedule, is_discrete = as_schedule(gain, duration), isinstance(network.neuron, Threshold)
     if not 1e-13 <= finite_number("tolerance", tolerance) <= 0.1:
         raise ValueError(f"tolerance must be from 1e-13 to 0.1; got {tolerance}")
@@ -71,8 +69,8 @@ def simulate(
         one_of("method", method, ("auto", *(_UPDATES if is_discrete else METHODS))),
         None if step is None else positive_number("step", step),
         float(tolerance),
-        secrets.randbits(31) if seed is None else whole_number("seed", seed, 0, 2**63 - 1),
-        available_cores() if threads is None else whole_number("threads", threads, 1, MOST_THREADS),
+        seed_or_new(seed),
+        thread_count(threads),
     )
     states, drives, is_batch = _batch(network, state, input)
     if duration is None and network.noise:
