@@ -7,7 +7,7 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before any peer loads
 
-from benchmarks import cellular, limits, overheads, simulator, time_to_target  # noqa: E402
+from benchmarks import cellular, constrained, limits, overheads, simulator, time_to_target  # noqa: E402
 
 SECTIONS = {
     "speed": time_to_target.against_annealers,
@@ -22,6 +22,8 @@ SECTIONS = {
     "images": cellular.whole_tasks,
     "stencil": cellular.step_for_step,
     "image-memory": cellular.memory,
+    "constrained": constrained.against_penalties,
+    "tours": constrained.random_tours,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

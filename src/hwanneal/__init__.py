@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from hwanneal.networks.files import read_network, save_trace
     from hwanneal.networks.memory import Memory
     from hwanneal.networks.plots import animate_landscape, plot_landscape, plot_run
+    from hwanneal.optimize.constrained.assignment import Assignment, QuadraticAssignment
+    from hwanneal.optimize.constrained.coloring import Coloring
+    from hwanneal.optimize.constrained.independent_set import IndependentSet
+    from hwanneal.optimize.constrained.partition import Partition
+    from hwanneal.optimize.constrained.programs import IntegerProgram
+    from hwanneal.optimize.constrained.tours import TravelingSalesman
     from hwanneal.optimize.formats import read
     from hwanneal.optimize.problems import Ising, MaxCut, Problem, Qubo
     from hwanneal.optimize.sampler import HardwareAnnealingSampler
@@ -27,18 +33,25 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Assignment",
+    "Coloring",
     "Converter",
     "FormatError",
     "HardwareAnnealingSampler",
+    "IndependentSet",
+    "IntegerProgram",
     "Ising",
     "MaxCut",
     "Memory",
     "MultiLevel",
     "Network",
+    "Partition",
     "Problem",
+    "QuadraticAssignment",
     "Qubo",
     "Run",
     "Solution",
+    "TravelingSalesman",
     "animate_landscape",
     "cellular",
     "critical_gain",
@@ -79,6 +92,12 @@ _HOMES = {
     "networks.files": ("read_network", "save_trace"),
     "networks.memory": ("Memory",),
     "networks.plots": ("animate_landscape", "plot_landscape", "plot_run"),
+    "optimize.constrained.assignment": ("Assignment", "QuadraticAssignment"),
+    "optimize.constrained.coloring": ("Coloring",),
+    "optimize.constrained.independent_set": ("IndependentSet",),
+    "optimize.constrained.partition": ("Partition",),
+    "optimize.constrained.programs": ("IntegerProgram",),
+    "optimize.constrained.tours": ("TravelingSalesman",),
     "optimize.formats": ("read",),
     "optimize.problems": ("Ising", "MaxCut", "Problem", "Qubo"),
     "optimize.sampler": ("HardwareAnnealingSampler",),

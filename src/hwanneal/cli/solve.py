@@ -1,9 +1,10 @@
 """`hwanneal solve`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import hwanneal as hw
 from hwanneal.cli.progress import compile_notice, progress_bar
@@ -15,22 +16,35 @@ if TYPE_CHECKING:
     from hwanneal.optimize.solution import Progress, Solution
 
 _FORMAT_HELP = (
-    "Needed only where a file has two readings. gset, biqmac, orlib, qbsolv, qplib, coo or bqm; for a matrix or an "
-    "edge list, what it means: maxcut, qubo or ising."
+    "Needed only where a file has two readings. gset, biqmac, orlib, qbsolv, qplib, coo, bqm, lp, tsplib, dimacs, "
+    "metis or qaplib; or what a graph or a matrix means: maxcut, qubo, ising, coloring, partition, independent-set or "
+    "assignment."
 )
 _METHOD_HELP = "auto, inertial, hardware, simulated-annealing, boltzmann or mean-field."
 _GAIN_HELP = "A gain schedule, as gains spread over each run: 0.2,0.6,1. A method's own ends at 1."
-_STOPS = {"budget": "finished", "time limit": "time limit", "target": "target reached", "interrupt": "interrupted"}
+_STOPS = {
+    "budget": "finished",
+    "time limit": "time limit",
+    "target": "target reached",
+    "interrupt": "interrupted",
+    "bound": "no answer can be better",
+}
+NOT_FEASIBLE = 3  # the exit status
+_SHOWN_VIOLATIONS = 8
 
 
 def solve(
-    file: Annotated[Path, Argument(help="An Ising, QUBO or Max-Cut problem, plain or gzipped.", metavar="FILE")],
+    file: Annotated[Path, Argument(help="A problem, plain or gzipped.", metavar="FILE")],
     time_limit: Annotated[float | None, Option(help="Seconds to search. By default, work to suit the size.")] = None,
     target: Annotated[float | None, Option(help="Stop at this objective or a better one.")] = None,
     seed: Annotated[int | None, Option(help="Repeats a search that has no time limit or target.")] = None,
     format: Annotated[str | None, Option(help=_FORMAT_HELP)] = None,
     sense: Annotated[str | None, Option(help="min or max, in place of the format's own.")] = None,
     instance: Annotated[int | None, Option(help="Which problem of an OR-Library file, from 1.")] = None,
+    colors: Annotated[int | None, Option(help="Color a graph with at most this many; by default the fewest.")] = None,
+    parts: Annotated[int | None, Option(help="Cut a graph into this many parts; by default 2.")] = None,
+    imbalance: Annotated[float | None, Option(help="Between the heaviest and lightest part; by default 0.01.")] = None,
+    polish: Annotated[bool, Option(help="Finish the network's answers with a local search.")] = True,
     method: Annotated[str, Option(help=_METHOD_HELP)] = "auto",
     reads: Annotated[int | None, Option(help="How many replicas to anneal.")] = None,
     sweeps: Annotated[int | None, Option(help="Updates of each variable in a read.")] = None,
@@ -38,7 +52,7 @@ def solve(
     start: Annotated[Path | None, Option(help="A solution file to start from; the answer is never worse.")] = None,
     threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
     output: Annotated[Path | None, Option(help="Write the solution: a table if it ends in .csv, else JSON.")] = None,
-    plot: Annotated[Path | None, Option(help="Draw the best objective against time: .png, .svg or .pdf.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw the search and its answer: .png, .svg or .pdf.")] = None,
     json: Annotated[bool, Option("--json", help="Print one JSON object, values included.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Show no progress bar.")] = False,
 ) -> None:
@@ -52,7 +66,7 @@ def solve(
     if plot is not None:
         check_plot_path(plot)
     gains = None if gain is None else parse_numbers("--gain", gain, float)
-    problem = hw.read(file, format, sense=sense, instance=instance)
+    problem = hw.read(file, format, sense=sense, instance=instance, colors=colors, parts=parts, imbalance=imbalance)
     solution = solve_in_view(
         problem,
         quiet,
@@ -64,6 +78,7 @@ def solve(
         sweeps=sweeps,
         gain=gains,
         start=None if start is None else read_start(start, problem),
+        polish=polish,
         threads=threads,
     )
     try:  # neither a full disk nor a closed pipe may lose the answer
@@ -73,6 +88,12 @@ def solve(
         print(as_json(solution) if json else summary(str(file), solution, target))
     if plot is not None:
         solution.plot(plot, title=file.name)
+    if not solution.feasible:
+        broken = [f"{name} (off by {amount:.6g})" for name, amount in solution.violations.items()]
+        more = f"; and {len(broken) - _SHOWN_VIOLATIONS:,} more" * (len(broken) > _SHOWN_VIOLATIONS)
+        shown = "; ".join(broken[:_SHOWN_VIOLATIONS])
+        print(f"hwanneal: no feasible answer was found; the nearest breaks: {shown}{more}", file=sys.stderr)
+        raise Exit(NOT_FEASIBLE)
 
 
 def solve_in_view(problem: "hw.Problem", quiet: bool, **options: Any) -> "Solution":
@@ -92,16 +113,24 @@ def summary(name: str, solution: "Solution", target: float | None = None) -> str
     problem, plan = solution.problem, solution.plan
     shortfall = 0 if target is None else (solution.objective - target) * (1 if solution.sense == "min" else -1)
     missed = ", target not reached" if shortfall > 0 and solution.stopped_by != "target" else ""
-    shown = " ".join(map(str, solution.values[:30].tolist()))
+    shown = solution.answer if hasattr(problem, "cities") else solution.values.tolist()
+    if problem.kind == "integer program":
+        shown = [f"{label}={value}" for label, value in solution.answer.items() if value] + ["(others 0)"] * (
+            not solution.values.all()
+        )
+    verdict = (
+        "NOT FEASIBLE" if not solution.feasible else "optimal" if solution.stopped_by == "bound" else "the best found"
+    )
     schedule = f"gain {plan.first_gain:.2g} to {plan.last_gain:.2g} in {plan.sweeps:,} sweeps"
     effort = f"reads {plan.reads:,}, restarts {plan.restarts:,}, threads {plan.threads}, seed {plan.seed}"
     lines = {
         "input": f"{name} ({problem.origin})",
-        "problem": f"{problem.kind}, {len(problem):,} variables, {len(problem.terms.weights):,} couplings",
-        "method": f"{plan.method}: {plan.regime} regime, {schedule}",
+        "problem": f"{problem.kind}, {problem.size}",
+        "method": f"{plan.method}: {plan.regime}{' regime' * (' ' not in plan.regime)}, {schedule}",
         "effort": f"{effort}; {plan.kernel}",
         "time": f"{solution.seconds:.3g} s ({_STOPS[solution.stopped_by]}{missed})",
-        "values": shown if len(problem) <= 30 else f"{shown} ... (all with --output or --json)",
-        "objective": f"{solution.objective:.15g} ({solution.sense}imized; the best found)",
+        "values": " ".join(map(str, shown[:30])) + " ... (all with --output or --json)" * (len(shown) > 30),
+        **({} if solution.unpolished is None else {"network": f"{solution.unpolished:.15g} before any polish"}),
+        "objective": f"{solution.objective:.15g} ({solution.sense}imized; {verdict})",
     }
     return labelled_lines(lines)

@@ -67,9 +67,17 @@ def as_coupling(name: str, source: Any) -> Coupling:
     cells = matrix.shape[0]
     if not scipy.sparse.issparse(source) and np.count_nonzero(matrix) > DENSE_SHARE * cells**2:
         return Dense(cells, matrix.flatten())
+    return sparse_rows(matrix, name)
+
+
+def sparse_rows(matrix: Any, name: str = "weights") -> Sparse:
+    """A copy of any matrix, square or not; or an empty one of a given shape. Each row's sources are in order."""
+    import scipy.sparse
+
     rows = scipy.sparse.csr_array(matrix, copy=True)
     rows.sum_duplicates()
-    return Sparse(cells, rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), real_array(name, rows.data))
+    weights = real_array(name, rows.data)
+    return Sparse(rows.shape[0], rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32), weights)
 
 
 def row_span(coupling: Any, cell: Any) -> tuple[Any, Any]:

@@ -26,18 +26,77 @@ def _sum_pairs(first: np.ndarray, second: np.ndarray, weights: np.ndarray, value
 
 
 class Problem:
-    """A quadratic objective over variables with two values each.
+    """An objective over variables with whole values.
 
     Attributes:
+        labels: the variables' names, in the order of a solution's values.
         sense: "min" or "max".
         origin: how its file was read, if it came from one.
     """
 
     kind: ClassVar[str]
+    labels: Sequence[Hashable]
+    sense: str = "min"
+    origin: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def size(self) -> str:
+        """In words."""
+        return f"{len(self):,} variables"
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} problem: {self.sense}imize over {self.size}>"
+
+    def check_values(self, name: str, values: Any) -> np.ndarray:
+        """One assignment, or several as rows, in the order of `labels`."""
+        array = real_array(name, values)
+        if array.ndim not in (1, 2) or array.shape[-1] != len(self):
+            raise ValueError(f"{name} must have one value for each of {len(self)} variables; got shape {array.shape}")
+        return self.as_levels(name, array)
+
+    def as_levels(self, name: str, array: np.ndarray) -> np.ndarray:
+        """As whole numbers, if each is one that its variable can take."""
+        raise NotImplementedError
+
+    def objective(self, values: Any) -> float:
+        """The objective of one assignment, added up in float64 from the problem's own terms."""
+        return self.evaluate(self._one(values)) + 0.0  # never -0.0
+
+    def violations(self, values: Any) -> dict[str, float]:
+        """The constraints that an assignment breaks, and by how much."""
+        shortfalls = self.shortfalls(self._one(values))
+        return {self.constraint_name(index): float(shortfalls[index]) for index in np.flatnonzero(shortfalls).tolist()}
+
+    def _one(self, values: Any) -> np.ndarray:
+        values = self.check_values("values", values)
+        if values.ndim != 1:
+            raise ValueError(f"values must be one assignment; got shape {values.shape}")
+        return values
+
+    def evaluate(self, values: np.ndarray) -> float:
+        """`objective`, for values that are checked already."""
+        raise NotImplementedError
+
+    def shortfalls(self, values: np.ndarray) -> np.ndarray:
+        """For each constraint, how far checked values are from meeting it."""
+        return np.zeros(0)
+
+    def constraint_name(self, index: int) -> str:
+        return f"constraint {index}"
+
+    def answer(self, values: np.ndarray) -> Any:
+        """The values in the problem's own terms."""
+        return dict(zip(self.labels, values.tolist(), strict=True))
+
+
+class BinaryProblem(Problem):
+    """A quadratic objective over variables with two values each."""
+
     levels: ClassVar[tuple[int, int]]
     terms: Terms
-    sense: str
-    origin: str | None = None
 
     @classmethod
     def from_terms(cls, terms: Terms, sense: str, origin: str | None = None) -> Self:
@@ -47,38 +106,18 @@ class Problem:
         return problem
 
     def _state(self, terms: Terms, sense: str) -> None:
-        self.terms, self.sense = terms, one_of("sense", sense, ("min", "max"))
+        self.terms, self.labels, self.sense = terms, terms.labels, one_of("sense", sense, ("min", "max"))
 
     @property
-    def labels(self) -> Sequence[Hashable]:
-        """The variables' names, in the order of a solution's values."""
-        return self.terms.labels
+    def size(self) -> str:
+        return f"{len(self):,} variables, {len(self.terms.weights):,} couplings"
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def __repr__(self) -> str:
-        return (
-            f"<{self.kind} problem: {self.sense}imize over {len(self):,} variables, {len(self.terms.weights):,} terms>"
-        )
-
-    def check_values(self, name: str, values: Any) -> np.ndarray:
-        """One assignment, or several as rows, in the order of `labels`."""
-        array = real_array(name, values)
-        if array.ndim not in (1, 2) or array.shape[-1] != len(self):
-            raise ValueError(f"{name} must have one value for each of {len(self)} variables; got shape {array.shape}")
+    def as_levels(self, name: str, array: np.ndarray) -> np.ndarray:
         if (wrong := (array != self.levels[0]) & (array != self.levels[1])).any():
             raise ValueError(f"{name} must hold only {self.levels[0]} and {self.levels[1]}; got {array[wrong][0]:g}")
         return array.astype(np.int8)
 
-    def objective(self, values: Any) -> float:
-        """The objective of one assignment, added up in float64 from the problem's own terms."""
-        values = self.check_values("values", values)
-        if values.ndim != 1:
-            raise ValueError(f"values must be one assignment; got shape {values.shape}")
-        return self._evaluate(values) + 0.0  # never -0.0
-
-    def _evaluate(self, values: np.ndarray) -> float:
+    def evaluate(self, values: np.ndarray) -> float:
         terms = self.terms
         pairs = _sum_pairs(terms.first, terms.second, terms.weights, values, False)
         return float(pairs + (terms.linear * values).sum() + terms.offset)
@@ -95,7 +134,7 @@ class Problem:
         return high if self.levels[0] == 0 else 2 * high - 1
 
 
-class Qubo(Problem):
+class Qubo(BinaryProblem):
     """Minimize `x'Qx + offset` over zeros and ones.
 
     `Q` is a square NumPy or SciPy matrix, or a dictionary `{(u, v): weight}`. Every entry counts once.
@@ -110,7 +149,7 @@ class Qubo(Problem):
         self._state(terms_of("Q", Q).fold_diagonal()._replace(offset=finite_number("offset", offset)), sense)
 
 
-class Ising(Problem):
+class Ising(BinaryProblem):
     """Minimize `h's + s'Js + offset` over spins of -1 and 1.
 
     `h` is a vector, a dictionary or None; `J` is a square NumPy or SciPy matrix, a dictionary or a networkx graph.
@@ -128,7 +167,7 @@ class Ising(Problem):
         self._state(terms.off_diagonal()._replace(offset=float(constant)), sense)
 
 
-class MaxCut(Problem):
+class MaxCut(BinaryProblem):
     """Put each node on side 0 or side 1, to maximize the weight of the edges between the sides.
 
     `graph` is a networkx graph, a dictionary `{(u, v): weight}`, or a NumPy or SciPy adjacency matrix that is
@@ -143,7 +182,7 @@ class MaxCut(Problem):
     def __init__(self, graph: Any, *, sense: str = "max") -> None:
         self._state(edges_of(graph).off_diagonal(), sense)
 
-    def _evaluate(self, values: np.ndarray) -> float:
+    def evaluate(self, values: np.ndarray) -> float:
         terms = self.terms
         return _sum_pairs(terms.first, terms.second, terms.weights, values, True)
 
@@ -153,9 +192,9 @@ class MaxCut(Problem):
         return Network.of_thresholds(feedback, np.zeros(len(self))), factor / 2, float(terms.weights.sum()) / 2
 
 
-def as_problem(model: Any) -> Problem:
+def as_binary_problem(model: Any) -> BinaryProblem:
     """A problem as it is, a dimod model as a QUBO or an Ising problem, or a networkx graph as Max-Cut."""
-    if isinstance(model, Problem):
+    if isinstance(model, BinaryProblem):
         return model
     if is_instance_of(model, "dimod", "BinaryQuadraticModel"):
         return (Ising if model.vartype.name == "SPIN" else Qubo).from_terms(terms_of_bqm(model), "min")
@@ -163,5 +202,5 @@ def as_problem(model: Any) -> Problem:
         return MaxCut(model)
     raise TypeError(
         f"cannot tell what problem a {type(model).__name__} states; pass hw.Qubo(Q), hw.Ising(h, J), "
-        "hw.MaxCut(adjacency), hw.read(path), a networkx graph or a dimod BinaryQuadraticModel"
+        "hw.MaxCut(adjacency), hw.read(path), a networkx graph or a dimod model"
     )

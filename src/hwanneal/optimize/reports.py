@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hwanneal.optimize.problems import BinaryProblem
 from hwanneal.support.files import write_whole
-from hwanneal.support.plots import ACCENT, INK, Destination, finish_plot, new_panels
+from hwanneal.support.plots import ACCENT, INK, Destination, finish_plot, new_panels, side_panel
 from hwanneal.support.text import as_number
 
 if TYPE_CHECKING:
@@ -20,11 +21,21 @@ if TYPE_CHECKING:
 SOLUTION_VERSION = 1
 
 
-def plain_label(label: Hashable) -> Any:
-    if isinstance(label, tuple):
+def plain_label(label: Any) -> Any:
+    if isinstance(label, tuple | list):
         return [plain_label(part) for part in label]
     label = label.item() if isinstance(label, np.generic) else label
     return label if isinstance(label, str | int | float) else str(label)
+
+
+def _constrained_keys(solution: "Solution") -> dict[str, Any]:
+    answer = solution.answer
+    named = {str(key): plain_label(value) for key, value in answer.items()} if isinstance(answer, dict) else None
+    return {
+        "answer": named or plain_label(answer),
+        "violations": solution.violations,
+        "unpolished": solution.unpolished,
+    }
 
 
 def as_json(solution: "Solution") -> str:
@@ -45,6 +56,7 @@ def as_json(solution: "Solution") -> str:
             if isinstance(problem.labels, range)
             else list(map(plain_label, problem.labels)),
             "values": solution.values.tolist(),
+            **({} if isinstance(problem, BinaryProblem) else _constrained_keys(solution)),
         }
     )
 
@@ -75,16 +87,23 @@ def save_solution(solution: "Solution", path: Path) -> None:
 def plot_convergence(solution: "Solution", path: Destination, title: str | None) -> Any:
     problem = solution.problem
     (axes,) = new_panels(
-        title or f"{problem.kind}, {len(problem):,} variables", "seconds", f"best objective ({solution.sense}imized)"
+        title or f"{problem.kind}, {problem.size}", "seconds", f"best objective ({solution.sense}imized)"
     )
-    seconds, objectives = zip(*solution.history, strict=True)
+    if solution.network_history:
+        seconds, objectives = zip(*solution.network_history, strict=True)
+        label = f"network alone: {objectives[-1]:.15g}"
+        axes.step(
+            [*seconds, solution.seconds], [*objectives, objectives[-1]], "--", where="post", color="gray", label=label
+        )
+    seconds, objectives = zip(*solution.history or [(solution.seconds, solution.objective)], strict=True)
     axes.step([*seconds, solution.seconds], [*objectives, solution.objective], where="post", color=INK)
     axes.plot(seconds, objectives, ".", color=INK)
-    axes.plot(
-        seconds[-1], objectives[-1], "o", color=ACCENT, label=f"{solution.objective:.15g} after {seconds[-1]:.3g} s"
-    )
+    label = f"{solution.objective:.15g} after {seconds[-1]:.3g} s" + ", not feasible" * (not solution.feasible)
+    axes.plot(seconds[-1], objectives[-1], "o", color=ACCENT, label=label)
     axes.ticklabel_format(axis="y", useOffset=False)
     if solution.seconds > 10 * seconds[0] > 0:
         axes.set_xscale("log")
     axes.legend(loc="lower right" if solution.sense == "max" else "upper right")
+    if hasattr(problem, "draw"):
+        problem.draw(side_panel(axes), solution.values)
     return finish_plot(axes, path)

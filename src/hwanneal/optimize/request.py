@@ -36,6 +36,7 @@ class Request:
     starts: np.ndarray | None = None
     betas: np.ndarray | None = None
     every_read: bool = False
+    polish: bool = True
     interrupt: Callable[[], bool] | None = None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hwanneal.optimize.betas import beta_options
 from hwanneal.optimize.budget import run_search
-from hwanneal.optimize.problems import Problem, as_problem
+from hwanneal.optimize.problems import BinaryProblem, as_binary_problem
 from hwanneal.optimize.request import check_request
 from hwanneal.optimize.search import Search
 from hwanneal.optimize.watch import Watch
@@ -84,7 +84,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
         beta_options(
             request, beta_range, beta_schedule, beta_schedule_type, num_sweeps_per_beta, proposal_acceptance_criteria
         )
-        problem = as_problem(bqm)
+        problem = as_binary_problem(bqm)
         if (request.reads or 1) * len(problem) > MOST_SAMPLE_BYTES:
             raise ValueError(
                 f"{num_reads:,} reads of {len(problem):,} variables pass the limit of {MOST_SAMPLE_BYTES:,} values"
@@ -117,7 +117,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
         return sampleset
 
     def _starts(
-        self, bqm: Any, problem: Problem, given: Any, generator: str, reads: int | None, seed: int
+        self, bqm: Any, problem: BinaryProblem, given: Any, generator: str, reads: int | None, seed: int
     ) -> np.ndarray:
         if given is not None and not isinstance(given, dimod.SampleSet):
             given = dimod.as_samples(given)
@@ -130,7 +130,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
         return problem.check_values("initial_states", states.record.sample[:, columns]) > 0
 
 
-def _sample_set(problem: Problem, high: np.ndarray, energies: np.ndarray, vartype: Any) -> dimod.SampleSet:
+def _sample_set(problem: BinaryProblem, high: np.ndarray, energies: np.ndarray, vartype: Any) -> dimod.SampleSet:
     """With its variables sorted where they can be, as dimod's own samplers give them."""
     values, labels = problem.decode(high), problem.labels
     if not getattr(labels, "is_range", False):

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from hwanneal.optimize.pool import Pool, Run
 from hwanneal.optimize.recombine import recombine, walk_on
 from hwanneal.optimize.regimes import Regime
 from hwanneal.optimize.request import Request
+from hwanneal.optimize.solution import Plan
 from hwanneal.optimize.watch import Watch
 from hwanneal.support.work import available_cores
 
@@ -20,29 +20,6 @@ _ELITE = 8  # runs whose best reads are recombined at the end
 _LEAST_WALK = 100_000  # cycles
 _BYTES_PER_CELL = 200  # for each thread
 _DEFAULT_MEMORY = 4 * 2**30
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What a search did. The regime, gains, sweeps and kernel are those of the run that gave the best answer.
-
-    Attributes:
-        first_gain: with `last_gain`, the schedule's ends, in the units of `solve`'s `gain`.
-        restarts: the runs made, each a block of replicas.
-        reads: the replicas in all those runs.
-        seed: repeats the search, unless a clock or a target ended it.
-    """
-
-    method: str
-    regime: str
-    first_gain: float
-    last_gain: float
-    sweeps: int
-    restarts: int
-    reads: int
-    kernel: str
-    threads: int
-    seed: int
 
 
 class Search:
@@ -98,7 +75,7 @@ class Search:
 
     def improve(self, run: Run, block: Block, penalized: bool) -> Block:
         """`auto`'s finish, for the block's best replica."""
-        if self.is_auto and run.sweeps:
+        if self.is_auto and self.request.polish and run.sweeps:
             if choice.is_worth_a_walk(self.annealer, run.sweeps, penalized):
                 work = max(run.sweeps * self.annealer.wiring(run.regime).work // 6, _LEAST_WALK)
                 block = walk_on(self.annealer, block, work, run.number)

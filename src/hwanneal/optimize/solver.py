@@ -8,12 +8,13 @@ import numpy as np
 
 from hwanneal.engine.replicas import unpack
 from hwanneal.optimize.budget import run_search
-from hwanneal.optimize.problems import as_problem
+from hwanneal.optimize.problems import BinaryProblem, Problem, as_binary_problem
 from hwanneal.optimize.recombine import recombine
-from hwanneal.optimize.request import check_request
+from hwanneal.optimize.request import Request, check_request
 from hwanneal.optimize.search import Search
 from hwanneal.optimize.solution import Progress, Solution
 from hwanneal.optimize.starts import as_starts
+from hwanneal.optimize.terms import is_instance_of
 from hwanneal.optimize.watch import Watch
 from hwanneal.support.checks import finite_number
 from hwanneal.support.work import supervise
@@ -29,6 +30,7 @@ def solve(
     method: str = "auto",
     gain: Any = None,
     start: Any = None,
+    polish: bool = True,
     seed: int | None = None,
     threads: int | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -36,7 +38,8 @@ def solve(
     """Search for the best values of a problem's variables. Ctrl-C returns the best answer so far.
 
     Args:
-        problem: `Qubo`, `Ising`, `MaxCut`, what `read` returns, a dimod BQM, or a networkx graph (as Max-Cut).
+        problem: `Qubo`, `Ising`, `MaxCut`, what `read` returns, a networkx graph (as Max-Cut), a dimod BQM, CQM or
+            DQM, or a ready problem such as `TravelingSalesman`.
         time_limit: seconds for set-up and search. With no budget, one is picked from the problem's size.
         target: stop at this objective or a better one.
         reads: how many replicas to anneal, at most.
@@ -45,6 +48,7 @@ def solve(
         gain: a schedule, stretched over each run: a `ramp`, a list, or a function of the share of the run that has
             passed. Every method's own schedule ends at 1, whatever the scale of the problem.
         start: values to start from, by label or in order, or several rows of them. The answer is never worse.
+        polish: finish the network's answers with a local search.
         seed: makes a search without a time limit or a target repeatable, on any number of threads.
         threads: by default, one for each core.
         progress: called several times a second, on the calling thread.
@@ -55,11 +59,34 @@ def solve(
     """
     request = check_request(method, reads, sweeps, time_limit, seed, threads, gain)
     watch = Watch(request.time_limit)
-    problem = as_problem(problem)
+    problem, request.polish = as_problem(problem), bool(polish)
     if start is not None:
         request.starts = as_starts(problem, start)
     if target is not None:
         target = finite_number("target", target)
+    if isinstance(problem, BinaryProblem):
+        return _solve_binary(problem, request, watch, target, progress)
+    from hwanneal.optimize.constrained.attempts import solve_constrained
+
+    return solve_constrained(problem, request, watch, target, progress)
+
+
+def as_problem(model: Any) -> Any:
+    if any(is_instance_of(model, "dimod", f"{kind}QuadraticModel") for kind in ("Constrained", "Discrete", "")):
+        from hwanneal.optimize.constrained.from_dimod import from_dimod
+
+        return from_dimod(model)
+    return model if isinstance(model, Problem) else as_binary_problem(model)
+
+
+def _solve_binary(
+    problem: BinaryProblem,
+    request: Request,
+    watch: Watch,
+    target: float | None,
+    progress: Callable[[Progress], None] | None,
+) -> Solution:
+    request.starts = None if request.starts is None else request.starts > 0
     network, factor, constant = problem.mapping()
     if target is not None:
         # The last term forgives the rounding of sums taken in another order.
@@ -88,7 +115,7 @@ def _find_best(search: Search) -> tuple[Search, np.ndarray, float]:
     leader = search.pool.leader
     assert leader is not None
     elite = search.pool.reads().high
-    if not (search.is_auto and len(elite) > 1 and annealer.shape.is_thin) or watch.is_over():
+    if not (search.is_auto and search.request.polish and len(elite) > 1 and annealer.shape.is_thin) or watch.is_over():
         return search, leader.high, leader.energy
     block = recombine(annealer, annealer.block_of(elite), leader.run.sweeps, 0)
     watch.note(block.lowest)

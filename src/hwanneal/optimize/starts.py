@@ -13,7 +13,7 @@ from hwanneal.support.text import FormatError, Text, as_number, read_bytes
 
 
 def as_starts(problem: Problem, start: Any) -> np.ndarray:
-    """Rows of booleans, from values by label, values in order, or several rows of those."""
+    """Checked rows, from values by label, values in order, or several rows of those."""
     if isinstance(start, Mapping):
         if missing := [label for label in problem.labels if label not in start]:
             raise ValueError(f"start has no value for the variable {missing[0]!r}")
@@ -21,7 +21,7 @@ def as_starts(problem: Problem, start: Any) -> np.ndarray:
     rows = np.atleast_2d(problem.check_values("start", start))
     if not len(rows):
         raise ValueError("start must hold at least one row of values; got none")
-    return rows > 0
+    return rows
 
 
 def read_start(path: Path, problem: Problem) -> list[Any]:

@@ -49,6 +49,15 @@ def new_grid(title: str, count: int, columns: int, panel: tuple[float, float]) -
     return [figure.add_subplot(rows, columns, 1 + place) for place in range(count)]
 
 
+def side_panel(axes: Any) -> Any:
+    """A bare, square panel beside a figure's only one."""
+    figure = axes.figure
+    figure.set_size_inches(11, 4.8)
+    places = figure.add_gridspec(1, 2, width_ratios=(6, 5))
+    axes.set_subplotspec(places[0])
+    return figure.add_subplot(places[1], xticks=[], yticks=[], box_aspect=1)
+
+
 def finish_plot(axes: Any, path: Destination) -> Any:
     """The figure, saved too if there is a path."""
     if path is not None:

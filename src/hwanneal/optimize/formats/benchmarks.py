@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hwanneal.optimize.problems import MaxCut, Problem, Qubo
+from hwanneal.optimize.problems import BinaryProblem, MaxCut, Qubo
 from hwanneal.optimize.terms import MOST_TERMS, MOST_VARIABLES, Terms, pair_terms
 from hwanneal.support.text import Row, Table, Text
 
@@ -50,15 +50,15 @@ def take_only_counted(text: Text) -> tuple[Terms, Table]:
     return entries, table
 
 
-def gset_problem(entries: Terms) -> Problem:
+def gset_problem(entries: Terms) -> BinaryProblem:
     return MaxCut.from_terms(entries.off_diagonal(), "max", "Gset/rudy graph")
 
 
-def read_gset(text: Text) -> Problem:
+def read_gset(text: Text) -> BinaryProblem:
     return gset_problem(take_only_counted(text)[0])
 
 
-def _symmetric_qubo(entries: Terms, table: Table, sense: str, origin: str) -> Problem:
+def _symmetric_qubo(entries: Terms, table: Table, sense: str, origin: str) -> BinaryProblem:
     if (mirrored := entries.first_mirrored()) is not None:
         raise table.error(
             "this entry's mirror image is listed too, but the format holds one triangle of a symmetric matrix; "
@@ -71,11 +71,11 @@ def _symmetric_qubo(entries: Terms, table: Table, sense: str, origin: str) -> Pr
     )
 
 
-def read_biqmac(text: Text) -> Problem:
+def read_biqmac(text: Text) -> BinaryProblem:
     return _symmetric_qubo(*take_only_counted(text), "min", "Biq Mac sparse matrix")
 
 
-def read_orlib(text: Text, instance: int | None = None) -> Problem:
+def read_orlib(text: Text, instance: int | None = None) -> BinaryProblem:
     text.skip_titles()
     header = text.take("the number of instances")
     if len(header.fields) != 1:
@@ -97,7 +97,7 @@ def qbsolv_header(text: Text) -> Row | None:
     return next((row for row in text.peek(1000) if " ".join(row.fields[:2]).lower() == "p qubo"), None)
 
 
-def read_qbsolv(text: Text) -> Problem:
+def read_qbsolv(text: Text) -> BinaryProblem:
     text.ignore_lines("c", "C")
     header = qbsolv_header(text)
     if header is None or len(header.fields) != 6:

@@ -10,14 +10,14 @@ from hwanneal.optimize.formats.dimod_files import coo_vartype
 from hwanneal.optimize.formats.matrices import market_banner
 from hwanneal.optimize.formats.meanings import interpret
 from hwanneal.optimize.formats.qplib import qplib_header
-from hwanneal.optimize.problems import Problem
+from hwanneal.optimize.problems import BinaryProblem
 from hwanneal.support.text import Text, all_numbers, as_number
 
 _ASK_MEANING = "say what it means with --format maxcut, --format qubo or --format ising"
 _GRAPH_SUFFIXES = (".csv", ".tsv", ".edges", ".edgelist", ".el")
 
 
-def read_unnamed(text: Text) -> Problem:
+def read_unnamed(text: Text) -> BinaryProblem:
     """A file that names no format: a graph, unless something in it suggests a matrix."""
     if layout_of(text) == "matrix":
         raise text.error(f"a matrix does not say what problem it states; {_ASK_MEANING}")

@@ -7,7 +7,7 @@ import struct
 import numpy as np
 
 from hwanneal.optimize.formats.benchmarks import LARGEST_LABEL, numbered_entries
-from hwanneal.optimize.problems import Ising, Problem, Qubo, as_problem
+from hwanneal.optimize.problems import BinaryProblem, Ising, Qubo, as_binary_problem
 from hwanneal.optimize.terms import check_size
 from hwanneal.support.text import FormatError, Text
 
@@ -19,7 +19,7 @@ def coo_vartype(text: Text) -> str | None:
     return None if found is None else found[1].decode().upper()
 
 
-def read_coo(text: Text) -> Problem:
+def read_coo(text: Text) -> BinaryProblem:
     vartype = coo_vartype(text)
     if vartype not in ("BINARY", "SPIN"):
         raise text.error(
@@ -33,12 +33,12 @@ def read_coo(text: Text) -> Problem:
     return (Qubo if vartype == "BINARY" else Ising).from_terms(entries.fold_diagonal(), "min", "dimod COO file")
 
 
-def read_bqm(name: str, content: bytes) -> Problem:
+def read_bqm(name: str, content: bytes) -> BinaryProblem:
     import dimod
 
     try:
         _check_bqm(content)
-        problem = as_problem(dimod.BinaryQuadraticModel.from_file(content))
+        problem = as_binary_problem(dimod.BinaryQuadraticModel.from_file(content))
     except (
         ValueError,
         TypeError,

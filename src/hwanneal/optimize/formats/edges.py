@@ -8,7 +8,7 @@ import numpy as np
 
 from hwanneal.optimize.formats.benchmarks import numbered_entries, take_only_counted
 from hwanneal.optimize.formats.meanings import interpret
-from hwanneal.optimize.problems import Problem
+from hwanneal.optimize.problems import BinaryProblem
 from hwanneal.optimize.terms import Terms, labelled_terms
 from hwanneal.support.text import Numbers, Row, Text, all_numbers, as_number
 
@@ -65,7 +65,7 @@ def is_counted(text: Text) -> bool:
     return len(rows) == 1 or any(len(row.fields) == 3 for row in rows[1:])
 
 
-def read_edges(text: Text, meaning: str, twice: bool = False) -> Problem:
+def read_edges(text: Text, meaning: str, twice: bool = False) -> BinaryProblem:
     """With `twice`, every edge is listed in both directions and counts once."""
     entries = take_only_counted(text)[0] if is_counted(text) else take_edges(text)
     if twice:

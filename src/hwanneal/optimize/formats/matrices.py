@@ -7,7 +7,7 @@ import numpy as np
 from hwanneal.optimize.formats.benchmarks import entries_of
 from hwanneal.optimize.formats.grids import read_grid
 from hwanneal.optimize.formats.meanings import interpret
-from hwanneal.optimize.problems import Problem
+from hwanneal.optimize.problems import BinaryProblem
 from hwanneal.optimize.terms import MOST_TERMS, MOST_VARIABLES, Terms, edges_of_matrix, pair_terms
 from hwanneal.support.text import Text
 
@@ -17,7 +17,7 @@ def market_banner(text: Text) -> list[str] | None:
     return None if found is None else re.findall(r"[\w-]+", found[1].decode(errors="replace").lower())
 
 
-def read_matrix(text: Text, meaning: str) -> Problem:
+def read_matrix(text: Text, meaning: str) -> BinaryProblem:
     banner = market_banner(text)
     entries = read_grid(text) if banner is None else _read_market(text, banner)
     if meaning == "maxcut":

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from hwanneal.optimize.formats.benchmarks import entries_of
-from hwanneal.optimize.problems import Problem, Qubo
+from hwanneal.optimize.problems import BinaryProblem, Qubo
 from hwanneal.optimize.terms import MOST_TERMS, MOST_VARIABLES
 from hwanneal.support.text import Row, Text
 
@@ -22,7 +22,7 @@ def qplib_header(text: Text) -> tuple[Row, Row] | None:
     return None
 
 
-def read_qplib(text: Text) -> Problem:
+def read_qplib(text: Text) -> BinaryProblem:
     text.ignore_lines("!")
     header = qplib_header(text)
     if header is None:

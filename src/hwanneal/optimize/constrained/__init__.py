@@ -1,0 +1,1 @@
+"""Problems with constraints or with more than two values a variable."""
