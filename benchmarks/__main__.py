@@ -7,7 +7,7 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before any peer loads
 
-from benchmarks import cellular, constrained, limits, overheads, simulator, time_to_target  # noqa: E402
+from benchmarks import cellular, constrained, limits, overheads, receiver, simulator, time_to_target  # noqa: E402
 
 SECTIONS = {
     "speed": time_to_target.against_annealers,
@@ -24,6 +24,10 @@ SECTIONS = {
     "image-memory": cellular.memory,
     "constrained": constrained.against_penalties,
     "tours": constrained.random_tours,
+    "error-rates": receiver.error_rates,
+    "floors": receiver.floors,
+    "detection": receiver.speeds,
+    "trade-off": receiver.trade_off,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

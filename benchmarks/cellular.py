@@ -11,6 +11,7 @@ from scipy import ndimage
 
 import hwanneal as hw
 from benchmarks import tables
+from benchmarks.tables import best_time
 
 STEP, SQUARE = 0.1, np.ones((3, 3))
 MEMORY = """
@@ -22,10 +23,6 @@ image = np.random.default_rng(1).integers(256, size=(8192, 8192), dtype=np.uint8
 hw.cellular.run({0!r}, image)
 print((peak() - before) / image.size)
 """
-
-
-def best_time(call, repeat=5):
-    return min(timeit.repeat(call, number=1, repeat=repeat))
 
 
 def picture(kind, side):

@@ -1,4 +1,10 @@
-"""Markdown tables, printed a row at a time."""
+"""Markdown tables, printed a row at a time, and the times in them."""
+
+import timeit
+
+
+def best_time(call, repeat=5):
+    return min(timeit.repeat(call, number=1, repeat=repeat))
 
 
 def header(*names):

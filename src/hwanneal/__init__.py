@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hwanneal import cellular
+    from hwanneal import cellular, mlse
     from hwanneal.engine.simulation.run import Run
     from hwanneal.engine.simulation.simulate import simulate
     from hwanneal.model.cells import MultiLevel
@@ -60,6 +60,7 @@ __all__ = [
     "equilibrium_path",
     "hold",
     "landscape",
+    "mlse",
     "optimum",
     "plot_landscape",
     "plot_run",
@@ -77,7 +78,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
-_APPLICATIONS = ("cellular",)
+_APPLICATIONS = ("cellular", "mlse")
 _HOMES = {
     "engine.simulation.run": ("Run",),
     "engine.simulation.simulate": ("simulate",),

@@ -11,7 +11,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from hwanneal import __version__
+from hwanneal.cli.ber import ber
 from hwanneal.cli.demo import demo
+from hwanneal.cli.detect import detect
 from hwanneal.cli.image import image
 from hwanneal.cli.learn import learn
 from hwanneal.cli.simulate import simulate
@@ -26,6 +28,8 @@ app.command()(solve)
 app.command()(simulate)
 app.command()(image)
 app.command()(learn)
+app.command()(detect)
+app.command()(ber)
 app.command()(demo)
 
 

@@ -1,9 +1,12 @@
 """Writing files whole or not at all."""
 
+import contextlib
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 
 def check_writable(path: Path) -> None:
@@ -23,16 +26,25 @@ def check_distinct(*paths: Path | None) -> None:
         raise ValueError("the input and each output must be different files")
 
 
-def write_whole(path: Path, content: bytes) -> None:
+@contextlib.contextmanager
+def writing_whole(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_bytes(content)
+        with path.open("wb") as file:
+            yield file
         return
     path = path.resolve()
     draft = path.with_name(f".hwanneal-{secrets.token_hex(6)}.part")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            yield file
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with writing_whole(path) as file:
+        file.write(content)

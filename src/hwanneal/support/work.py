@@ -1,13 +1,16 @@
 """Spreading work over threads. Kernels release the GIL, so plain threads use every core."""
 
+import itertools
 import os
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
 from hwanneal.support.checks import whole_number
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MOST_THREADS = 1024
@@ -77,6 +80,23 @@ def share_out(work: Callable[[int], bool], numbers: range, threads: int, halt: C
         except BaseException:
             halt()
             raise
+
+
+def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Generator[Result, None, None]:
+    """Each task's result in turn, while the next few are worked on. Closing it drops those that have not begun."""
+    if threads == 1:
+        yield from map(work, tasks)
+        return
+    remaining = iter(tasks)
+    with ThreadPoolExecutor(threads, "hwanneal") as pool:
+        pending = deque(pool.submit(work, task) for task in itertools.islice(remaining, threads + 1))
+        try:
+            while pending:
+                yield pending.popleft().result()
+                pending.extend(pool.submit(work, task) for task in itertools.islice(remaining, 1))
+        finally:
+            for future in pending:
+                future.cancel()
 
 
 def supervise(work: Callable[[], Result], tick: Callable[[], None], halt: Callable[[], None]) -> Result:

@@ -181,16 +181,39 @@ def _tanh(value: Any) -> Any:
     return tanh if isinstance(value, Lanes) else None
 
 
+def _fold(builder: Any, lanes: Any, emit: Emit) -> Any:
+    """In every lane, the result of an operation over all of them."""
+    count = lanes.type.count
+    for bit in range(count.bit_length() - 1):
+        lanes = emit(builder, lanes, shuffle(builder, lanes, lanes, [lane ^ 1 << bit for lane in range(count)]))
+    return lanes
+
+
+def _reduction(function: Any) -> Any:
+    def typer(_: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+            return builder.extract_element(_fold(builder, operands[0], _ARITHMETIC[function]["float"]), I32(0))
+
+        return value.dtype(value), emit
+
+    return intrinsic(typer)
+
+
+least_of, total_of = _reduction(min), _reduction(operator.add)  # from float lanes to a scalar
+
+
+@intrinsic
+def nearest(_: Any, value: Any) -> Any:
+    """Float lanes, rounded to whole numbers."""
+    return value(value), lambda context, builder, signature, operands: elementwise(builder, "rint", operands[0])
+
+
 @intrinsic
 def length(_: Any, value: Any) -> Any:
     """In every lane, the length of the vector that all the float lanes make up."""
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        total = builder.fmul(operands[0], operands[0])
-        for bit in range(value.count.bit_length() - 1):
-            total = builder.fadd(
-                total, shuffle(builder, total, total, [lane ^ 1 << bit for lane in range(value.count)])
-            )
+        total = _fold(builder, builder.fmul(operands[0], operands[0]), lambda builder, a, b: builder.fadd(a, b))
         return elementwise(builder, "sqrt", total)
 
     return (value(value), emit) if value.kind == "float" else None

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from hwanneal.engine.lanes.vector import I64, LINE_BYTES, Lanes, line_of
+from hwanneal.engine.lanes.vector import I8, I32, I64, LINE_BYTES, Lanes, line_of, shuffle
 
 
 def allocate(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -75,6 +75,31 @@ def store_at(_: Any, items: Any, index: Any, value: Any) -> Any:
         builder.store(operands[2], _item_address(context, builder, signature, operands, value), align=1)
 
     return (types.void(items, index, value), emit) if items.dtype == value.dtype else None
+
+
+@intrinsic(prefer_literal=True)
+def load_repeated(_: Any, items: Any, index: Any, times: Any) -> Any:
+    """A line in which each item from `index` on comes a constant number of times."""
+    lanes = line_of(items.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        few = Lanes(items.dtype, lanes.count // times.literal_value)
+        loaded = builder.load(_item_address(context, builder, signature, operands, few), align=1)
+        return shuffle(builder, loaded, loaded, [lane // times.literal_value for lane in range(lanes.count)])
+
+    return (lanes(items, index, times), emit) if isinstance(times, types.IntegerLiteral) else None
+
+
+@intrinsic
+def store_bytes(_: Any, items: Any, index: Any, value: Any) -> Any:
+    """Write float lanes that hold small whole numbers as bytes, from item `index` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        place = _item_address(context, builder, signature, operands, Lanes(types.uint8, value.count))
+        words = builder.fptosi(operands[2], ir.VectorType(I32, value.count))
+        builder.store(builder.trunc(words, ir.VectorType(I8, value.count)), place, align=1)
+
+    return types.void(items, index, value), emit
 
 
 @intrinsic

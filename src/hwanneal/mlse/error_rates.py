@@ -1,0 +1,123 @@
+"""Measuring bit error rates."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hwanneal.mlse.blocks import convolved, prepared
+from hwanneal.mlse.channels import ChannelModel, as_channel, theory
+from hwanneal.mlse.curves import Curves, Point
+from hwanneal.mlse.detection import detect_indices
+from hwanneal.mlse.methods import Method, as_method
+from hwanneal.mlse.modulations import Modulation, as_modulation
+from hwanneal.support import compiling
+from hwanneal.support.checks import positive_number, real_array, seed_or_new, whole_number
+from hwanneal.support.statistics import clumping, interval
+from hwanneal.support.work import in_order, thread_count
+
+MOST_POINTS, LONGEST_BLOCK = 1000, 10_000_000
+_FIRST_BATCH, _LARGEST_BATCH = 2048, 65_536  # symbols
+
+
+class _Batch(NamedTuple):
+    """Its symbols, channels and noise follow from the seed and its number alone, for all methods and ratios."""
+
+    channel: ChannelModel
+    modulation: Modulation
+    method: Method
+    ebn0: float
+    symbols: int
+    blocks: int
+    seed: int
+    number: int
+
+
+def _errors_in(batch: _Batch) -> tuple[np.ndarray, float]:
+    """Each block's wrong bits, and the seconds that detection took."""
+    rng, modulation = np.random.default_rng([batch.seed, batch.number]), batch.modulation
+    taps, sent = (
+        batch.channel.draw(rng, batch.blocks),
+        rng.integers(len(modulation.points), size=(batch.blocks, batch.symbols), dtype=np.uint8),
+    )
+    is_complex = modulation.axes == 2 or taps.dtype.kind == "c"
+    kind, density = np.complex64 if is_complex else np.float32, 10 ** (-batch.ebn0 / 10) / modulation.bits
+    received = np.ascontiguousarray(convolved(modulation.points.astype(kind)[sent], taps.astype(kind)))
+    parts = received.view(np.float32)
+    parts += np.float32(math.sqrt(density / 2)) * rng.standard_normal(parts.shape, np.float32)
+    began = compiling.working_time()
+    found = detect_indices(
+        prepared(received, taps, modulation, None, None, True, density / (2 - is_complex)), batch.method, 1
+    )
+    seconds = compiling.working_time() - began
+    rows, columns = np.nonzero(found != sent)
+    wrong = (modulation.labels[found[rows, columns]] != modulation.labels[sent[rows, columns]]).sum(axis=1)
+    return np.bincount(rows, wrong, batch.blocks), seconds
+
+
+def ber(
+    channel: Any,
+    modulation: str = "bpsk",
+    ebn0: Any = (0, 2, 4, 6, 8, 10),
+    methods: Any = "auto",
+    *,
+    errors: int = 200,
+    bits: float = 1e7,
+    block: int = 256,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Callable[[float, Point], None] | None = None,
+) -> Curves:
+    """Bit error rates against Eb/N0 in dB, with the channel known to the receiver. Ctrl-C gives the points so far.
+
+    Args:
+        channel: a name such as "proakis-b" or "rayleigh:10", or taps, which are scaled to unit energy.
+        methods: one of `detect`'s, or several.
+        errors: a point is done once it has this many, counting a burst as one; or once `bits` have been sent.
+        block: symbols, each block with its tail.
+        progress: called with the share done and the point so far.
+    """
+    model, chosen, ratios = as_channel(channel), as_modulation(modulation), np.atleast_1d(real_array("ebn0", ebn0))
+    detectors = list(dict.fromkeys(map(as_method, methods if isinstance(methods, list | tuple) else [methods])))
+    if ratios.ndim != 1 or not 1 <= len(ratios) <= MOST_POINTS or abs(ratios).max() > 100 or not detectors:
+        raise ValueError(f"ebn0 must be 1 to {MOST_POINTS} numbers from -100 to 100 dB, and there must be a method")
+    errors, block, seed = (
+        whole_number("errors", errors, 1),
+        whole_number("block", block, 1, LONGEST_BLOCK),
+        seed_or_new(seed),
+    )
+    most_blocks, threads = math.ceil(positive_number("bits", bits) / block / chosen.bits), thread_count(threads)
+    points: list[Point] = []
+    bounds = np.column_stack([theory(chosen, ratios), model.bound(chosen, ratios)]).tolist()
+    with contextlib.suppress(KeyboardInterrupt):
+        for method in detectors:
+            for ratio, (ideal, bound) in zip(ratios.tolist(), bounds, strict=True):
+                first = _Batch(model, chosen, method, ratio, block, 0, seed, 0)
+                total = squares = seconds = 0.0
+                blocks, size, done = 0, block * chosen.bits, len(points)
+                with contextlib.closing(in_order(_errors_in, _batches(first, most_blocks), threads)) as batches:
+                    for counts, taken in batches:
+                        total, squares = total + counts.sum(), squares + (counts**2).sum()
+                        blocks, seconds = blocks + len(counts), seconds + taken
+                        burst = clumping(total, squares, blocks, size)
+                        rates = float(total / blocks / size), *interval(total, blocks * size, burst)
+                        points[done:] = [
+                            Point(str(method), ratio, blocks * size, int(total), *rates, ideal, bound, seconds)
+                        ]
+                        share = min(max(total / burst / errors, blocks / most_blocks), 1)
+                        if progress is not None:
+                            progress((done + share) / len(ratios) / len(detectors), points[-1])
+                        if share == 1 and blocks >= min(8, most_blocks):
+                            break
+    return Curves(model.name, chosen.name, block, seed, points)
+
+
+def _batches(first: _Batch, most_blocks: int) -> Iterator[_Batch]:
+    """They grow, so that a noisy point ends soon and a quiet one runs at full speed."""
+    number = done = 0
+    while done < most_blocks:
+        blocks = min(max(min(_FIRST_BATCH << min(number, 9), _LARGEST_BATCH) // first.symbols, 1), most_blocks - done)
+        yield first._replace(blocks=blocks, number=number)
+        number, done = number + 1, done + blocks
