@@ -15,9 +15,9 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# make benchmark DATA=folder [SECTIONS="speed small"]
+# make benchmark DATA=folder [GF180=file] [SECTIONS="speed small"]
 benchmark: .venv/has-bench $(if $(filter dense,$(or $(SECTIONS),dense)),.venv-dense/ready)
-	$(BIN)/python -m benchmarks $(SECTIONS) --data $(DATA) --dense-python .venv-dense/bin/python
+	$(BIN)/python -m benchmarks $(SECTIONS) --data $(DATA) $(if $(GF180),--gf180 $(GF180)) --dense-python .venv-dense/bin/python
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hwanneal import cellular, mlse
+    from hwanneal import cellular, chip, mlse
     from hwanneal.engine.simulation.run import Run
     from hwanneal.engine.simulation.simulate import simulate
     from hwanneal.model.cells import MultiLevel
@@ -54,6 +54,7 @@ __all__ = [
     "TravelingSalesman",
     "animate_landscape",
     "cellular",
+    "chip",
     "critical_gain",
     "eigenvalues",
     "energy",
@@ -78,7 +79,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
-_APPLICATIONS = ("cellular", "mlse")
+_APPLICATIONS = ("cellular", "chip", "mlse")
 _HOMES = {
     "engine.simulation.run": ("Run",),
     "engine.simulation.simulate": ("simulate",),

@@ -4,7 +4,7 @@ from hwanneal.cellular.entrance import run
 from hwanneal.cellular.files import save_template
 from hwanneal.cellular.learning import learn
 from hwanneal.cellular.library import names, template
-from hwanneal.cellular.mapping import network
+from hwanneal.cellular.networks import mapping, network
 from hwanneal.cellular.pictures import read_frames, read_image, write_image
 from hwanneal.cellular.plots import animate, plot_images
 from hwanneal.cellular.programs import Program, Step
@@ -20,6 +20,7 @@ __all__ = [
     "Template",
     "animate",
     "learn",
+    "mapping",
     "names",
     "network",
     "plot_images",

@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from hwanneal import __version__
+from hwanneal.cli import chip
 from hwanneal.cli.ber import ber
 from hwanneal.cli.demo import demo
 from hwanneal.cli.detect import detect
@@ -31,6 +32,7 @@ app.command()(learn)
 app.command()(detect)
 app.command()(ber)
 app.command()(demo)
+app.add_typer(chip.commands, name="chip")
 
 
 @app.callback(invoke_without_command=True)

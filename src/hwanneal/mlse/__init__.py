@@ -2,7 +2,7 @@
 
 from hwanneal.mlse.channels import theory
 from hwanneal.mlse.detection import decode, detect, network
-from hwanneal.mlse.error_rates import ber
+from hwanneal.mlse.error_rates import ber, mapping
 from hwanneal.mlse.estimation import estimate_channel
 from hwanneal.mlse.methods import Annealed, MAlgorithm, Thesis
 from hwanneal.mlse.modulations import constellation, modulate, to_bits
@@ -19,6 +19,7 @@ __all__ = [
     "decode",
     "detect",
     "estimate_channel",
+    "mapping",
     "modulate",
     "network",
     "read_recording",

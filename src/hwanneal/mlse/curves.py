@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hwanneal.support.files import write_whole
+from hwanneal.support.files import write_table
 from hwanneal.support.plots import Destination, finish_plot, new_panels
 
 CURVES_VERSION = 1
@@ -67,8 +67,7 @@ class Curves:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """JSON if the name ends in `.json`, and otherwise a CSV table of the points."""
-        table = "\n".join(",".join(map(str, row)) for row in (Point._fields, *self.points))
-        write_whole(Path(path), ((self.as_json() if Path(path).suffix.lower() == ".json" else table) + "\n").encode())
+        write_table(Path(path), [Point._fields, *self.points], self.as_json())
 
     def plot(self, path: Destination = None) -> Any:
         """A Matplotlib figure; saved too, to a path. A triangle is the upper limit of a point without errors."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hwanneal.mlse import mapping
+from hwanneal.mlse import networks
 from hwanneal.mlse.blocks import Blocks, checked_taps, prepared
 from hwanneal.mlse.methods import Method, Simplex, Viterbi, as_method
 from hwanneal.mlse.modulations import as_modulation, as_samples
@@ -101,7 +101,7 @@ def network(
     if is_batch:
         raise ValueError("a network holds one block; got a batch")
     self_feedback = None if self_feedback is None else finite_number("self_feedback", self_feedback)
-    return mapping.network_of(
+    return networks.network_of(
         blocks, neuron, self_feedback, one_of("form", form, ("hopfield", "cellular")) == "cellular"
     )
 
@@ -111,4 +111,4 @@ def decode(outputs: Any, modulation: str = "bpsk") -> np.ndarray:
     chosen, cells = as_modulation(modulation), as_samples("outputs", outputs).real
     if cells.size % chosen.axes:
         raise ValueError(f"outputs must have two cells for each symbol; got {cells.size}")
-    return chosen.points[mapping.decoded(chosen, cells.reshape(1, -1))[0]]
+    return chosen.points[networks.decoded(chosen, cells.reshape(1, -1))[0]]

@@ -3,18 +3,21 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hwanneal.mlse.blocks import convolved, prepared
+from hwanneal.mlse import networks
+from hwanneal.mlse.blocks import Blocks, convolved, prepared
 from hwanneal.mlse.channels import ChannelModel, as_channel, theory
 from hwanneal.mlse.curves import Curves, Point
-from hwanneal.mlse.detection import detect_indices
+from hwanneal.mlse.detection import decode, detect_indices
 from hwanneal.mlse.methods import Method, as_method
 from hwanneal.mlse.modulations import Modulation, as_modulation
+from hwanneal.model.mapping import Mapping
 from hwanneal.support import compiling
-from hwanneal.support.checks import positive_number, real_array, seed_or_new, whole_number
+from hwanneal.support.checks import finite_number, positive_number, real_array, seed_or_new, whole_number
 from hwanneal.support.statistics import clumping, interval
 from hwanneal.support.work import in_order, thread_count
 
@@ -35,8 +38,8 @@ class _Batch(NamedTuple):
     number: int
 
 
-def _errors_in(batch: _Batch) -> tuple[np.ndarray, float]:
-    """Each block's wrong bits, and the seconds that detection took."""
+def _transmit(batch: _Batch) -> tuple[np.ndarray, Callable[[], Blocks]]:
+    """The indices that are sent, and the receiver's first step."""
     rng, modulation = np.random.default_rng([batch.seed, batch.number]), batch.modulation
     taps, sent = (
         batch.channel.draw(rng, batch.blocks),
@@ -47,10 +50,41 @@ def _errors_in(batch: _Batch) -> tuple[np.ndarray, float]:
     received = np.ascontiguousarray(convolved(modulation.points.astype(kind)[sent], taps.astype(kind)))
     parts = received.view(np.float32)
     parts += np.float32(math.sqrt(density / 2)) * rng.standard_normal(parts.shape, np.float32)
-    began = compiling.working_time()
-    found = detect_indices(
-        prepared(received, taps, modulation, None, None, True, density / (2 - is_complex)), batch.method, 1
+    return sent, partial(prepared, received, taps, modulation, None, None, True, density / (2 - is_complex))
+
+
+def mapping(
+    channel: Any, modulation: str = "bpsk", ebn0: float = 7.0, *, block: int = 32, cases: int = 1000, seed: int = 0
+) -> Mapping:
+    """The analog receiver on random blocks, for studies of imperfect hardware. An error is a share of wrong bits."""
+    model, chosen = as_channel(channel), as_modulation(modulation)
+    if model.taps is None:
+        raise ValueError(f"a network holds one channel, and {model.name} changes from block to block; give its taps")
+    sizes = whole_number("block", block, 1, 10_000), whole_number("cases", cases, 1, 10_000)
+    sent, receive = _transmit(
+        _Batch(model, chosen, Method(), finite_number("ebn0", ebn0), *sizes, whole_number("seed", seed, 0), 0)
     )
+    blocks = receive()
+    network = networks.network_of(blocks, "piecewise-linear", 2.05 if chosen.levels == 2 else None, False)
+    inputs = networks.input_scale(blocks) * networks.correlations(blocks).reshape(cases, -1)
+    return Mapping(
+        network,
+        np.zeros((1, network.cells)),
+        inputs,
+        partial(decode, modulation=modulation),
+        partial(_wrong_bits, chosen, sent),
+    )
+
+
+def _wrong_bits(modulation: Modulation, sent: np.ndarray, outputs: np.ndarray, case: int) -> float:
+    found = networks.decoded(modulation, outputs.reshape(1, -1))[0]
+    return float((modulation.labels[found] != modulation.labels[sent[case % len(sent)]]).mean())
+
+
+def _errors_in(batch: _Batch) -> tuple[np.ndarray, float]:
+    """Each block's wrong bits, and the seconds that detection took."""
+    (sent, receive), modulation, began = _transmit(batch), batch.modulation, compiling.working_time()
+    found = detect_indices(receive(), batch.method, 1)
     seconds = compiling.working_time() - began
     rows, columns = np.nonzero(found != sent)
     wrong = (modulation.labels[found[rows, columns]] != modulation.labels[sent[rows, columns]]).sum(axis=1)

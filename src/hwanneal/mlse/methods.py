@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hwanneal.mlse import annealer, equalizers, mapping
+from hwanneal.mlse import annealer, equalizers, networks
 from hwanneal.mlse.blocks import Blocks
 from hwanneal.mlse.viterbi import branches, viterbi
 from hwanneal.support.checks import finite_number, one_of, positive_number, whole_number
@@ -145,12 +145,12 @@ class Thesis(Method):
 
         if len(blocks.taps) > 1:
             return np.vstack([self(blocks.rows([row])) for row in range(len(blocks))])
-        network = mapping.network_of(blocks, self.neuron, self.self_feedback, False)
-        fed = mapping.input_scale(blocks) * mapping.correlations(blocks).reshape(len(blocks), -1)
+        network = networks.network_of(blocks, self.neuron, self.self_feedback, False)
+        fed = networks.input_scale(blocks) * networks.correlations(blocks).reshape(len(blocks), -1)
         gain = [hold(self.settle or 1e-9), ramp(self.anneal)] if self.anneal else 1.0
         state, inputs = fed * (self.feed != "input"), fed * (self.feed != "state")
         run = simulate(network, state, gain, self.settle + self.anneal + 15, input=inputs, tolerance=1e-3, threads=1)
-        return mapping.decoded(blocks.modulation, run.output)
+        return networks.decoded(blocks.modulation, run.output)
 
 
 @dataclass(frozen=True)
@@ -171,9 +171,9 @@ class Simplex(Method):
             return float(values @ (matrix @ values / 2 - drives))
 
         found = []
-        for row, drives in enumerate(mapping.correlations(blocks).reshape(len(blocks), -1)):
-            found.append(minimize(cost, drives, (mapping.gram(blocks.rows([row])).toarray(), drives), "Nelder-Mead").x)
-        return mapping.decoded(blocks.modulation, np.array(found))
+        for row, drives in enumerate(networks.correlations(blocks).reshape(len(blocks), -1)):
+            found.append(minimize(cost, drives, (networks.gram(blocks.rows([row])).toarray(), drives), "Nelder-Mead").x)
+        return networks.decoded(blocks.modulation, np.array(found))
 
 
 METHODS: dict[str, Any] = {kind.name: kind for kind in (Auto, Viterbi, Annealed, MAlgorithm, Mmse, Thesis, Simplex)}

@@ -125,11 +125,44 @@ class MultiLevel(Neuron):
         return integral(outputs) - integral(np.full(outputs.shape[-1], np.clip(0, self.levels[0], self.levels[-1])))
 
 
-class Custom(Neuron):
+class Sampled(Neuron):
+    """A neuron without a formula for its slope or its energy, which come from samples of it."""
+
+    def __init__(self, form: neurons.Form) -> None:
+        self.form = form
+        self.inputs = np.sinh(np.linspace(-1, 1, 40_001) * math.asinh(_FAR))
+        outputs = self.output(self.inputs, 1.0)
+        usable = np.isfinite(outputs)  # a formula with exp may overflow far out
+        self.inputs, self.outputs = self.inputs[usable], outputs[usable]
+        if not usable[abs(np.arange(len(usable)) - len(usable) // 2) < 6000].all():
+            raise ValueError("the neuron function must give a finite number for every input")
+        self.levels = np.array([self.outputs.min(), self.outputs.max()])
+        self.is_rising = bool((np.diff(self.outputs) > -1e-12).all())
+        self._steepest = float(abs(np.diff(self.outputs) / np.diff(self.inputs)).max())
+
+    def steepest(self, gain: float) -> Any:
+        return gain * self._steepest
+
+    def potential(self, outputs: np.ndarray, gain: float) -> np.ndarray:
+        areas = np.cumsum(np.r_[0, np.diff(self.outputs) * (self.inputs[1:] + self.inputs[:-1]) / 2])
+        return (np.interp(outputs, self.outputs, areas) - np.interp(0, self.outputs, areas)) / gain
+
+
+class Measured(Sampled):
+    """Straight lines between points (x, y), and level beyond their ends."""
+
+    def __init__(self, points: Any) -> None:
+        self.points = np.array(real_array("the neuron's curve", points))
+        if self.points.shape[1:] != (2,) or len(self.points) < 2 or (np.diff(self.points[:, 0]) <= 0).any():
+            raise ValueError("the neuron's curve must be two or more points (x, y), in order of x")
+        inputs, spacing = np.linspace(self.points[0, 0], self.points[-1, 0], 4097, retstep=True)
+        super().__init__(neurons.TableForm(float(inputs[0]), float(spacing), np.interp(inputs, *self.points.T)))
+
+
+class Custom(Sampled):
     """A user's function of one number. It is compiled if Numba can do that, and otherwise called, far more slowly."""
 
     def __init__(self, function: Callable[[float], float]) -> None:
-        self.inputs = np.sinh(np.linspace(-1, 1, 40_001) * math.asinh(_FAR))
         with np.errstate(over="ignore"):
             real_array("the neuron function's result", [function(x) for x in (-2.0, 0.0, 0.5, 2.0)])
         try:
@@ -138,21 +171,7 @@ class Custom(Neuron):
         except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError, TypeError):
             self._callback = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(_guarded(function))
             address = ctypes.cast(self._callback, ctypes.c_void_p).value
-        self.form = neurons.PointerForm(address)
-        outputs = self.output(self.inputs, 1.0)
-        usable = np.isfinite(outputs)  # a formula with exp may overflow far out
-        self.inputs, self.outputs = self.inputs[usable], outputs[usable]
-        if not usable[abs(np.arange(len(usable)) - len(usable) // 2) < 6000].all():
-            raise ValueError("the neuron function must give a finite number for every input")
-        self.levels = np.array([self.outputs.min(), self.outputs.max()])
-        self.is_rising = bool((np.diff(self.outputs) > -1e-12).all())
-
-    def steepest(self, gain: float) -> Any:
-        return gain * float(abs(np.diff(self.outputs) / np.diff(self.inputs)).max())
-
-    def potential(self, outputs: np.ndarray, gain: float) -> np.ndarray:
-        areas = np.cumsum(np.r_[0, np.diff(self.outputs) * (self.inputs[1:] + self.inputs[:-1]) / 2])
-        return (np.interp(outputs, self.outputs, areas) - np.interp(0, self.outputs, areas)) / gain
+        super().__init__(neurons.PointerForm(address))
 
 
 def _compilable(function: Callable[[float], float]) -> Callable[[float], float]:

@@ -8,7 +8,9 @@ import numpy as np
 from hwanneal.model.cells import BITS, SPINS, MultiLevel, Neuron, as_neuron
 from hwanneal.model.couplings import Coupling, as_coupling
 from hwanneal.model.stencil import Stencil
-from hwanneal.support.checks import finite_number, real_array
+from hwanneal.support.checks import finite_number, positive_number, real_array
+
+WALL = 5.0  # near its limit, a state approaches it this many times as fast as it would leak away
 
 
 class Network:
@@ -22,6 +24,7 @@ class Network:
         input: `u`.
         inertia: `M`: zero for all cells, or above zero for all.
         noise: the strength of a white noise current into each cell.
+        state_limit: a size that states cannot pass; they slow down as they near it.
     """
 
     feedback: Coupling | Stencil
@@ -33,6 +36,7 @@ class Network:
     conductance: Any = 1.0
     inertia: Any = 0.0
     noise: float = 0.0
+    state_limit: float | None = None
 
     def __init__(
         self,
@@ -46,6 +50,7 @@ class Network:
         conductance: Any = 1.0,
         inertia: Any = 0.0,
         noise: float = 0.0,
+        state_limit: float | None = None,
     ) -> None:
         parts = vars(self)
         parts["feedback"] = weights if isinstance(weights, Stencil) else as_coupling("weights", weights)
@@ -53,6 +58,7 @@ class Network:
             control if control is None or isinstance(control, Stencil) else as_coupling("control", control)
         )
         parts["neuron"], parts["noise"] = as_neuron(neuron), finite_number("noise", noise)
+        parts["state_limit"] = None if state_limit is None else positive_number("state_limit", state_limit)
         given = {
             "bias": bias,
             "input": input,
@@ -74,6 +80,8 @@ class Network:
         for name in ("capacitance", "conductance", *(["inertia"] if self.inertia.any() else [])):
             if (least := getattr(self, name).min()) <= 0:
                 raise ValueError(f"{name} must be above 0 for every cell; got {least:g}")
+        if self.state_limit is not None and self.inertia.any():
+            raise ValueError("cells with inertia take no state_limit")
         if self.noise < 0:
             raise ValueError(f"noise must be 0 or more; got {self.noise:g}")
         if isinstance(self.neuron, MultiLevel) and len(self.neuron.thresholds) not in (1, self.cells):
@@ -95,7 +103,7 @@ class Network:
 
     def replace(self, **changes: Any) -> "Network":
         """A network like this one, but for the given arguments."""
-        names = "bias", "neuron", "control", "input", "capacitance", "conductance", "inertia", "noise"
+        names = "bias", "neuron", "control", "input", "capacitance", "conductance", "inertia", "noise", "state_limit"
         return Network(**{"weights": self.feedback, **{name: getattr(self, name) for name in names}, **changes})
 
     def __repr__(self) -> str:

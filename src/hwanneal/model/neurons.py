@@ -78,6 +78,20 @@ class StaircaseForm(NamedTuple):
                 values[cell * lanes + lane] = output
 
 
+class TableForm(NamedTuple):
+    """Straight lines between `outputs`, which stand a `spacing` apart from the input `first` on."""
+
+    first: float
+    spacing: float
+    outputs: np.ndarray
+
+    def activate(self, values: np.ndarray, gains: np.ndarray) -> None:
+        for place in range(len(values)):
+            position = min(max((values[place] - self.first) / self.spacing, 0.0), len(self.outputs) - 1.0)
+            low = min(max(int(position), 0), len(self.outputs) - 2)
+            values[place] = self.outputs[low] + (position - low) * (self.outputs[low + 1] - self.outputs[low])
+
+
 @intrinsic
 def _call_at(_: Any, address: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
@@ -97,7 +111,7 @@ class PointerForm(NamedTuple):
             values[place] = _call_at(self.address, values[place])
 
 
-Form = LinearForm | SigmoidForm | StaircaseForm | PointerForm
+Form = LinearForm | SigmoidForm | StaircaseForm | TableForm | PointerForm
 
 
 def activate(form: Form, values: np.ndarray, gains: np.ndarray) -> None:

@@ -19,7 +19,7 @@ from hwanneal.support.documents import document_at, table_of
 from hwanneal.support.files import check_writable, write_whole
 
 NETWORK_VERSION = TRACE_VERSION = 1
-_CELL_KEYS = ("bias", "input", "capacitance", "conductance", "inertia", "noise")
+_CELL_KEYS = ("bias", "input", "capacitance", "conductance", "inertia", "noise", "state_limit")
 _LAYOUT_KEYS = {"weights": (), "links": ("cells",), "template": ("shape", "boundary")}
 _RUN_KEYS = ("state", "input", "gain", "duration", "method", "tolerance", "step", "seed")
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from hwanneal.model.couplings import symmetric_coupling
+from hwanneal.model.mapping import Mapping
 from hwanneal.model.network import Network
 from hwanneal.optimize.terms import Terms, edges_of, is_graph, is_instance_of, terms_of, terms_of_bqm, with_fields
 from hwanneal.support.checks import finite_number, one_of, real_array
@@ -122,11 +123,18 @@ class BinaryProblem(Problem):
         pairs = _sum_pairs(terms.first, terms.second, terms.weights, values, False)
         return float(pairs + (terms.linear * values).sum() + terms.offset)
 
-    def mapping(self) -> tuple[Network, float, float]:
+    def threshold_network(self) -> tuple[Network, float, float]:
         """A network, a factor and a constant such that the objective is `factor * energy + constant`."""
         terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0
         feedback = symmetric_coupling(len(self), terms.first, terms.second, terms.weights, -factor)
         return Network.of_thresholds(feedback, -factor * terms.linear, float(self.levels[0])), factor, terms.offset
+
+    def mapping(self, target: float | None = None, *, seed: int = 0) -> Mapping:
+        """As analog cells, for studies of imperfect hardware. A run succeeds if it reaches `target`, which by default
+        is what `hw.solve` finds; otherwise its error is the share by which it falls short."""
+        from hwanneal.optimize.analog import analog_mapping
+
+        return analog_mapping(self, target, seed)
 
     def decode(self, high: np.ndarray) -> np.ndarray:
         """The variables' values, from an array that is 1 where a cell's output is high and 0 elsewhere."""
@@ -186,7 +194,7 @@ class MaxCut(BinaryProblem):
         terms = self.terms
         return _sum_pairs(terms.first, terms.second, terms.weights, values, True)
 
-    def mapping(self) -> tuple[Network, float, float]:
+    def threshold_network(self) -> tuple[Network, float, float]:
         terms, factor = self.terms, 1.0 if self.sense == "min" else -1.0
         feedback = symmetric_coupling(len(self), terms.first, terms.second, terms.weights, factor)
         return Network.of_thresholds(feedback, np.zeros(len(self))), factor / 2, float(terms.weights.sum()) / 2

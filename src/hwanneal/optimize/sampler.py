@@ -95,7 +95,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
                 bqm, problem, initial_states, initial_states_generator, request.reads, request.seed
             )
             request.reads = len(request.starts)
-        network, _, offset = problem.mapping()
+        network, _, offset = problem.threshold_network()
         search = Search(network, request, watch)
 
         prepared = time.perf_counter_ns()

@@ -87,7 +87,7 @@ def _solve_binary(
     progress: Callable[[Progress], None] | None,
 ) -> Solution:
     request.starts = None if request.starts is None else request.starts > 0
-    network, factor, constant = problem.mapping()
+    network, factor, constant = problem.threshold_network()
     if target is not None:
         # The last term forgives the rounding of sums taken in another order.
         watch.target = (target - constant) / factor + 1e-13 * (abs(target) + abs(constant))

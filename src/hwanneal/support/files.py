@@ -4,7 +4,7 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -48,3 +48,9 @@ def writing_whole(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, content: bytes) -> None:
     with writing_whole(path) as file:
         file.write(content)
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]], as_json: str) -> None:
+    """The JSON if the name ends in `.json`, and otherwise the rows as CSV. They must hold no text of a user's."""
+    text = as_json if path.suffix.lower() == ".json" else "\n".join(",".join(map(str, row)) for row in rows)
+    write_whole(path, (text + "\n").encode())

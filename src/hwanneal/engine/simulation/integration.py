@@ -12,7 +12,7 @@ from hwanneal.engine.simulation.steppers import METHODS, Rosenbrock, RungeKutta
 from hwanneal.engine.simulation.system import LANES, System
 from hwanneal.model.cells import MultiLevel, PiecewiseLinear
 from hwanneal.model.couplings import Dense, as_coupling
-from hwanneal.model.network import Network
+from hwanneal.model.network import WALL, Network
 from hwanneal.model.schedules import Phase, Schedule
 from hwanneal.model.stencil import Stencil
 from hwanneal.support.work import share_out
@@ -38,7 +38,7 @@ class Prepared:
         row_sums = abs(feedback.weights).sum() if isinstance(feedback, Stencil) else abs(network.matrix).sum(axis=1)
         self.steepness = float(np.ptp(neuron.levels) / 4 if isinstance(neuron, MultiLevel) else neuron.steepest(1.0))
         # The fastest rate at gain g is at most about leak + g * loop.
-        self.leak = float((network.conductance / network.capacitance).max())
+        self.leak = float((network.conductance / network.capacitance).max()) * (WALL if network.state_limit else 1)
         self.loop = float((row_sums / network.capacitance).max()) * self.steepness
         self.friction = float((network.capacitance / network.inertia).max()) if self.has_inertia else 0.0
         self.time_constant = float(
@@ -63,7 +63,13 @@ class Prepared:
             agility = 1 / (network.inertia if self.has_inertia else network.capacitance)
             friction = network.capacitance[: network.cells * self.has_inertia].copy()
             self.systems[wide] = System(
-                feedback, order, network.neuron.form, network.conductance.copy(), agility, friction
+                feedback,
+                order,
+                network.neuron.form,
+                network.conductance.copy(),
+                agility,
+                friction,
+                network.state_limit or 0.0,
             )
         return self.systems[wide]
 

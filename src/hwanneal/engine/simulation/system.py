@@ -11,6 +11,7 @@ from numba.core import types
 
 from hwanneal.engine.lanes import load, store
 from hwanneal.model.couplings import row_span, source_of
+from hwanneal.model.network import WALL
 from hwanneal.model.neurons import Form, activate
 from hwanneal.model.schedules import Phase, gain_in
 from hwanneal.model.stencil import Stencil, stencil_product
@@ -26,6 +27,7 @@ class System(NamedTuple):
         feedback: for a single run on a matrix, its transpose, with row k belonging to the cell `order[k]`.
         agility: one over each cell's capacitance; with inertia, one over that.
         friction: with inertia, the capacitances; otherwise empty.
+        limit: of the states, or 0 for none.
     """
 
     feedback: Any
@@ -34,6 +36,7 @@ class System(NamedTuple):
     conductance: np.ndarray
     agility: np.ndarray
     friction: np.ndarray
+    limit: float
 
 
 class Scratch(NamedTuple):
@@ -133,6 +136,11 @@ def derivative(wide: Any, system: System, scratch: Scratch, state: np.ndarray, r
     for cell in range(cells):
         current = get(wide, scratch.sums, cell) + get(wide, scratch.drive, cell)
         put(wide, rate, cell, (current - system.conductance[cell] * get(wide, state, cell)) * system.agility[cell])
+    for cell in range(cells if system.limit else 0):
+        pace, own = WALL * system.conductance[cell] * system.agility[cell], get(wide, state, cell)
+        put(
+            wide, rate, cell, min(max(get(wide, rate, cell), pace * (-system.limit - own)), pace * (system.limit - own))
+        )
     for cell in range(len(system.friction)):
         speed = get(wide, state, cells + cell)
         put(wide, rate, cells + cell, get(wide, rate, cell) - (system.friction[cell] * system.agility[cell]) * speed)

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from hwanneal.engine.simulation.driver import Trace
 from hwanneal.engine.simulation.integration import Settings, advance, new_runs, prepared
-from hwanneal.model.network import Network
+from hwanneal.model.network import WALL, Network
 from hwanneal.model.schedules import as_schedule
 from hwanneal.model.spectrum import plus_diagonal, rightmost, scaled, solve
 from hwanneal.model.stencil import Stencil
@@ -19,7 +19,10 @@ _PROBE_CONSTANTS, _PROBE_SAMPLES, _PROBE_CELLS = 400, 4000, 16
 
 def _currents(network: Network, states: np.ndarray, drives: np.ndarray, gain: float) -> np.ndarray:
     """The net current into each cell, a row for each run."""
-    return (network.matrix @ network.neuron.output(states, gain).T).T + drives - network.conductance * states
+    currents = (network.matrix @ network.neuron.output(states, gain).T).T + drives - network.conductance * states
+    if (limit := network.state_limit) is None:
+        return currents
+    return currents.clip(WALL * network.conductance * (-limit - states), WALL * network.conductance * (limit - states))
 
 
 def _stiffness(network: Network, slopes: np.ndarray, cells: Any) -> Any:

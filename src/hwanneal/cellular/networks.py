@@ -1,15 +1,19 @@
 """A template on an image, as an ordinary `Network`."""
 
 import itertools
+import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hwanneal.cellular import library
+from hwanneal.cellular.entrance import run
 from hwanneal.cellular.grids import SQUARE
 from hwanneal.cellular.setup import Setup, set_up
 from hwanneal.cellular.templates import Template
 from hwanneal.model.lattice import DISCRETE_TIME, FULL_SIGNAL_RANGE
+from hwanneal.model.mapping import Mapping, wrong_share
 from hwanneal.model.network import Network
 from hwanneal.model.stencil import stencil
 
@@ -48,6 +52,22 @@ def network(template: Any, image: Any, *, state: Any = None, bias: Any = None, f
         biases = is_free * (biases + weights @ (held * states.clip(-1, 1))) + held * states
         weights, controls = weights * is_free[:, None] * is_free, controls * is_free[:, None]
     return Network(weights, biases, control=controls, **cell)  # type: ignore[arg-type]
+
+
+def mapping(template: Any, image: Any, *, state: Any = None) -> Mapping:
+    """For studies of imperfect hardware. A run's error is its share of cells that differ from the plain answer."""
+    template = library.template(template)
+    cells, right = network(template, image), run(template, image, state=state).output
+    start = np.broadcast_to(
+        set_up(template, image, state, None, None).states, (template.layers, cells.cells // template.layers)
+    )
+    return Mapping(
+        cells,
+        start.reshape(1, -1),
+        None,
+        operator.methodcaller("reshape", right.shape),
+        partial(wrong_share, right.reshape(1, -1)),
+    )
 
 
 def _matrix(weights: np.ndarray, setup: Setup, template: Template) -> tuple[Any, np.ndarray]:
