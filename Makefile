@@ -6,7 +6,8 @@ BIN := .venv/bin
 demo: .venv/has-solver
 	$(BIN)/hwanneal demo
 
-test: .venv/has-test
+# make test EXTRAS="cluster gpu" also runs the tests that need those.
+test: .venv/has-test $(EXTRAS:%=.venv/has-%)
 	$(BIN)/pytest -q
 
 lint: .venv/has-lint
@@ -16,7 +17,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports --no-cache
 
 # make benchmark DATA=folder [GF180=file] [SECTIONS="speed small"]
-benchmark: .venv/has-bench $(if $(filter dense,$(or $(SECTIONS),dense)),.venv-dense/ready)
+benchmark: .venv/has-bench .venv/has-cluster $(if $(filter gpu,$(SECTIONS)),.venv/has-gpu) $(if $(filter dense gpu,$(or $(SECTIONS),dense)),.venv-dense/ready)
 	$(BIN)/python -m benchmarks $(SECTIONS) --data $(DATA) $(if $(GF180),--gf180 $(GF180)) --dense-python .venv-dense/bin/python
 
 $(BIN)/python:

@@ -7,7 +7,7 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before any peer loads
 
-from benchmarks import cellular, chip, constrained, limits, overheads, receiver, simulator, time_to_target  # noqa: E402
+from benchmarks import beyond, cellular, chip, constrained, limits, overheads, receiver, simulator, time_to_target  # noqa: E402
 
 SECTIONS = {
     "speed": time_to_target.against_annealers,
@@ -31,17 +31,26 @@ SECTIONS = {
     "blocks": chip.blocks,
     "circuits": chip.circuits,
     "mismatch": chip.mismatch,
+    "cluster": beyond.cluster,
+    "stored-image": beyond.stored_image,
+    "gpu": beyond.card,
 }
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; by default all")
-parser.add_argument("--data", type=Path, required=True, help="a folder with maxcut/, qubo/ and best_known.csv")
-parser.add_argument("--dense-python", help="a Python that has mindquantum and simulated-bifurcation")
-parser.add_argument("--gf180", type=Path, help="the model file sm141064.ngspice of GF180MCU")
-parser.add_argument("--effort", type=float, default=1.0, help="scales the time given to each run length")
-options = parser.parse_args()
-if unknown := set(options.sections) - set(SECTIONS):
-    parser.error(f"no section {unknown.pop()!r}")
-for name in options.sections or SECTIONS:
-    print(f"\n## {name}\n", flush=True)
-    SECTIONS[name](options)
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; by default all")
+    parser.add_argument("--data", type=Path, required=True, help="a folder with maxcut/, qubo/ and best_known.csv")
+    parser.add_argument("--dense-python", help="a Python that has mindquantum and simulated-bifurcation")
+    parser.add_argument("--gf180", type=Path, help="the model file sm141064.ngspice of GF180MCU")
+    parser.add_argument("--effort", type=float, default=1.0, help="scales the time given to each run length")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no section {unknown.pop()!r}")
+    for name in options.sections or SECTIONS:
+        print(f"\n## {name}\n", flush=True)
+        SECTIONS[name](options)
+
+
+if __name__ == "__main__":  # a cluster's workers import this module too
+    main()

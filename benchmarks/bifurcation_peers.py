@@ -1,4 +1,4 @@
-"""Runs MindQuantum's QAIA and simulated-bifurcation on one spin model: MODEL.npz RESULTS.json SECONDS."""
+"""Runs MindQuantum's QAIA and simulated-bifurcation on one spin model: MODEL.npz RESULTS.json SECONDS DEVICE."""
 
 import json
 import sys
@@ -12,7 +12,8 @@ import simulated_bifurcation
 import torch
 from mindquantum.algorithm.qaia import BSB, DSB
 
-BATCH = 64
+DEVICE = sys.argv[4]
+BATCH = 64 if DEVICE == "cpu" else 1024
 
 
 def qaia(solver_class, steps, batch):
@@ -26,9 +27,9 @@ def qaia(solver_class, steps, batch):
 
 def bifurcation(mode, steps, batch):
     terms = [torch.tensor(couplings / 2, dtype=torch.float32), torch.tensor(fields, dtype=torch.float32)]
-    ising = simulated_bifurcation.build_model(*terms).to_ising("spin")
+    ising = simulated_bifurcation.build_model(*terms, device=DEVICE).to_ising("spin")
     began = time.perf_counter()
-    spins = ising.minimize(agents=batch, max_steps=steps, mode=mode, verbose=False, early_stopping=False)
+    spins = ising.minimize(agents=batch, max_steps=steps, mode=mode, verbose=False, early_stopping=False).cpu()
     return time.perf_counter() - began, spins.numpy().T.astype(float)
 
 
@@ -44,6 +45,8 @@ with np.load(sys.argv[1]) as model:
     fields, couplings = model["fields"], model["couplings"]
 budget, results = float(sys.argv[3]), []
 for peer, run in PEERS.items():
+    if DEVICE != "cpu" and peer.startswith("QAIA"):
+        continue
     for steps in (30, 100, 300, 1000, 3000, 10_000):
         spent, energies = 0.0, []
         while spent < budget and len(energies) < 3000:

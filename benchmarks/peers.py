@@ -47,7 +47,7 @@ def annealer_trials(bqm, seconds):
                 yield trials
 
 
-def bifurcation_trials(bqm, seconds, python):
+def bifurcation_trials(bqm, seconds, python, device="cpu"):
     """The same for QAIA and simulated-bifurcation, which live in an environment of their own."""
     fields, (first, second, weights), offset = bqm.spin.to_numpy_vectors()
     couplings = np.zeros((len(fields), len(fields)))
@@ -56,6 +56,7 @@ def bifurcation_trials(bqm, seconds, python):
         model, results = Path(folder, "model.npz"), Path(folder, "results.json")
         np.savez(model, fields=fields, couplings=couplings)
         script = Path(__file__).with_name("bifurcation_peers.py")
-        subprocess.run([python, "-P", script, model, results, str(seconds)], check=True, stdout=subprocess.DEVNULL)
+        command = [python, "-P", script, model, results, str(seconds), device]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         for peer, sweeps, per_read, energies, alone in json.loads(results.read_text()):
             yield Trials(peer, sweeps, per_read, np.array(energies) + offset, alone)

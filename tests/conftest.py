@@ -1,10 +1,11 @@
 import itertools
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from hwanneal.support import compiling
+os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")  # set it to 0 to test on a card
 
 settings.register_profile("quick", deadline=None, derandomize=True, database=None, max_examples=40)
 settings.load_profile("quick")
@@ -23,7 +24,7 @@ def data():
 def clock(monkeypatch):
     """A clock that gains a millisecond each time it is read, whatever the machine's speed."""
     ticks = itertools.count()
-    monkeypatch.setattr(compiling, "working_time", lambda: next(ticks) / 1000)
+    monkeypatch.setattr("hwanneal.support.compiling.working_time", lambda: next(ticks) / 1000)
 
 
 @pytest.fixture

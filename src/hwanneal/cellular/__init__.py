@@ -1,6 +1,6 @@
 """Cellular neural networks: arrays of cells that share a template. +1 is black, and templates are not flipped."""
 
-from hwanneal.cellular.entrance import run
+from hwanneal.cellular.entrance import run, run_all
 from hwanneal.cellular.files import save_template
 from hwanneal.cellular.learning import learn
 from hwanneal.cellular.library import names, template
@@ -28,6 +28,7 @@ __all__ = [
     "read_image",
     "robustness",
     "run",
+    "run_all",
     "save_template",
     "template",
     "write_image",

@@ -23,6 +23,10 @@ class Progress(NamedTuple):
     share: float
 
 
+def no_state() -> np.ndarray:
+    raise ValueError("a run on an executor or in blocks keeps only its outputs")
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The end of a run.

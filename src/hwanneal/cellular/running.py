@@ -29,23 +29,33 @@ class Options(NamedTuple):
     method: str
     step: float | None
     frames: int
+    device: str
     crew: Crew
     progress: Callable[[Progress], None] | None
 
 
-def run_template(template: Template, image: Any, state: Any, bias: Any, frozen: Any, options: Options) -> Result:
+def timing_of(template: Template, options: Options) -> tuple[float | None, Schedule]:
     duration = template.duration if options.duration is None else options.duration
     schedule = as_schedule(options.gain, duration)
     if schedule.highest > HIGHEST_GAIN:
         raise ValueError(f"gain must be at most {HIGHEST_GAIN:g}; got {schedule.highest:g}")
+    return duration, schedule
+
+
+def wants_steps(options: Options, duration: float | None, schedule: Schedule) -> bool:
+    is_asked = options.step is not None or options.frames or options.method != "auto" or options.device != "cpu"
+    return bool(is_asked or duration is not None or not schedule.is_constant_from(1e-300))
+
+
+def run_template(template: Template, image: Any, state: Any, bias: Any, frozen: Any, options: Options) -> Result:
+    duration, schedule = timing_of(template, options)
     setup = set_up(template, image, state, bias, frozen)
     sheet = Sheet(template.lattice, setup.sides, options.crew, ABSENT if setup.frozen is None else setup.frozen)
     drives, start = sheet.drives(setup.inputs, setup.bias), setup.states
     shape = setup.shape if template.layers == 1 else (template.layers, *setup.shape)
     del setup  # its inputs are as large as the states
-    wants_path = duration is not None or options.step is not None or options.frames or options.method != "auto"
     gain = schedule(math.inf)
-    rest = None if wants_path or not schedule.is_constant_from(1e-300) else find_rest(sheet, start, drives, gain)
+    rest = None if wants_steps(options, duration, schedule) else find_rest(sheet, start, drives, gain)
     if rest is not None:
         status, held = "settled" if rest.is_stable else "unstable", start if len(sheet.frozen) else ABSENT
         find_state = _state_finder(sheet, rest.outputs, drives, gain, held)
@@ -53,7 +63,7 @@ def run_template(template: Template, image: Any, state: Any, bias: Any, frozen: 
     states = sheet.new_grid()
     states[:] = start
     del start
-    return _take_steps(_evolution(sheet, states, drives, schedule, duration, options), shape, duration, options)
+    return _take_steps(new_evolution(sheet, states, drives, schedule, duration, options), shape, duration, options)
 
 
 def _state_finder(
@@ -69,7 +79,7 @@ def _state_finder(
     return find_state
 
 
-def _evolution(
+def new_evolution(
     sheet: Sheet, states: np.ndarray, drives: np.ndarray, schedule: Schedule, duration: float | None, options: Options
 ) -> Evolution:
     lattice, method = sheet.lattice, options.method
@@ -80,6 +90,10 @@ def _evolution(
     if options.step is not None and options.step >= 2 * lattice.time_constants.min():
         raise ValueError(f"step must be below twice the time constant, or states grow without end; got {options.step}")
     step = options.step or default_step(lattice, schedule, method, duration is not None)
+    if options.device == "cuda":
+        from hwanneal.engine.cuda.stencil import DeviceEvolution
+
+        return DeviceEvolution(sheet, states, drives, schedule, method, step)
     return Evolution(sheet, states, drives, schedule, method, step)
 
 

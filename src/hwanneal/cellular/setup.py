@@ -30,7 +30,9 @@ class Setup(NamedTuple):
 def set_up(template: Template, image: Any, state: Any, bias: Any, frozen: Any) -> Setup:
     inputs = cell_values("image", image, template.binary)
     shape = inputs.shape
-    _check_shape(template, shape)
+    check_shape(template, shape)
+    if template.layers * math.prod(shape) > MOST_CELLS:
+        raise ValueError(f"{template.layers} layers of shape {shape} are more than {MOST_CELLS:,} cells")
 
     def fitted(name: str, values: np.ndarray) -> np.ndarray:
         if values.shape not in ((), shape, (template.layers, *shape)):
@@ -53,14 +55,12 @@ def _column(values: Any) -> np.ndarray:
     return np.array(values, np.float32).reshape(-1, 1)
 
 
-def _check_shape(template: Template, shape: tuple[int, ...]) -> None:
+def check_shape(template: Template, shape: tuple[int, ...]) -> None:
     if len(shape) not in ((template.axes,) if template.axes else (1, 2, 3)):
         raise ValueError(
             f"{template.name} runs on arrays with {template.axes or 'one to three'} axes; got shape {shape}"
             + ". Give a color picture as uint8, and frames one at a time" * (len(shape) == 3)
         )
-    if template.layers * math.prod(shape) > MOST_CELLS:
-        raise ValueError(f"{template.layers} layers of shape {shape} are more than {MOST_CELLS:,} cells")
     if template.grid != SQUARE and template.lattice.rule == PERIODIC:
         is_hexagonal = template.grid == HEXAGONAL
         if shape[0] % 2 or (shape[1] % 2 and not is_hexagonal):

@@ -32,7 +32,9 @@ def _checked_array(name: str, image: Any) -> np.ndarray:
     if array.dtype.kind not in "biuf" or (array.dtype.kind == "u" and array.dtype.itemsize > 2):
         raise TypeError(f"{name} must hold floats, booleans, or 8- or 16-bit pixels; got {array.dtype}")
     if not 0 < array.size <= MOST_CELLS:
-        raise ValueError(f"{name} must have 1 to {MOST_CELLS:,} cells; got shape {array.shape}")
+        raise ValueError(
+            f"{name} must have 1 to {MOST_CELLS:,} cells, unless it is a Dask or Zarr array; got shape {array.shape}"
+        )
     if array.dtype.kind in "iu" and array.ndim:
         least, most = array.min(), array.max()
         if (least, most) == (0, 1) or (array.dtype.kind == "i" and max(-int(least), most) > 1):

@@ -17,7 +17,7 @@ from hwanneal.model.network import Network
 from hwanneal.model.schedules import ramp
 from hwanneal.support.checks import finite_number, real_array, seed_or_new, whole_number
 from hwanneal.support.statistics import interval
-from hwanneal.support.work import in_order, thread_count
+from hwanneal.support.workers import Workers
 
 MOST_ROWS, MOST_TRIALS = 10_000, 10_000_000
 _SHARE, _REST, _PATIENCE = 25, 15.0, 6  # trials in one task; time constants after the ramp; doublings of that
@@ -26,15 +26,14 @@ _SHARE, _REST, _PATIENCE = 25, 15.0, 6  # trials in one task; time constants aft
 class _Trials(NamedTuple):
     """Each trial's copy of the chip follows from the seed and its number, so rows differ only in their settings."""
 
-    mapping: Mapping
     chip: Chip
     anneal: float
     seed: int
     numbers: range
 
 
-def _errors_of(trials: _Trials) -> list[float]:
-    mapping, chip, errors = trials.mapping, trials.chip, []
+def _errors_of(mapping: Mapping, trials: _Trials) -> list[float]:
+    chip, errors = trials.chip, []
     fitted = chip.fit(mapping.network)
     gain = ramp(trials.anneal, min(chip.least_gain, 1)) if trials.anneal else 1.0
     for number in trials.numbers:
@@ -78,6 +77,7 @@ def study(
     trials: int = 200,
     seed: int | None = None,
     threads: int | None = None,
+    executor: Any = None,
     progress: Callable[[float], None] | None = None,
 ) -> Study:
     """Success and error rates, for each combination of the settings. Ctrl-C gives the rows so far.
@@ -87,12 +87,13 @@ def study(
         bits: a number or a list, in place of the chip's own; `mismatch` and `offset` likewise.
         anneal: time constants in which the gain rises from the chip's least to 1; 0 for a plain run.
         trials: for each row; each is a new copy of the chip, on the mapping's next case.
+        executor: a Dask client or a `concurrent.futures` executor, to do the work.
     """
-    chip, trials, seed, threads = (
+    chip, trials, seed, workers = (
         read_chip(chip),
         whole_number("trials", trials, 1, MOST_TRIALS),
         seed_or_new(seed),
-        thread_count(threads),
+        Workers(threads, executor),
     )
     given = {"bits": bits, "mismatch": mismatch, "offset": offset, "anneal": anneal}
     values = {
@@ -110,8 +111,9 @@ def study(
     ]
     mapping, rows = as_mapping(mapping, max(values["anneal"])), []
     shares = [range(start, min(start + _SHARE, trials)) for start in range(0, trials, _SHARE)]
-    tasks = (_Trials(mapping, *setting, seed, share) for setting in settings for share in shares)
-    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(in_order(_errors_of, tasks, threads)) as results:
+    tasks = (_Trials(*setting, seed, share) for setting in settings for share in shares)
+    results = workers.in_order(_errors_of, workers.share(mapping), tasks)
+    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(results):
         for place, (own, time) in enumerate(settings):
             errors: list[float] = []
             for _ in shares:

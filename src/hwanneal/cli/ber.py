@@ -7,11 +7,13 @@ from typing import Annotated
 from typer import Option
 
 import hwanneal as hw
+from hwanneal.cli.options import Quiet, Scheduler, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
 from hwanneal.cli.signals import METHOD_HELP, MODULATION_HELP, is_name, samples_from
 from hwanneal.cli.text import parse_range
 from hwanneal.support.files import check_distinct, check_writable
 from hwanneal.support.plots import check_plot_path
+from hwanneal.support.workers import connected
 
 _CHANNEL_HELP = (
     "awgn, two-ray, two-ray-late, three-ray, proakis-a, -b or -c; rayleigh:10, gaussian:10 or fading:10 for random "
@@ -28,11 +30,12 @@ def ber(
     bits: Annotated[float, Option(help="...or at this many bits.")] = 1e7,
     block: Annotated[int, Option(help="Symbols in a block; random taps change between blocks.")] = 256,
     seed: Annotated[int | None, Option(help="Repeats a measurement, on any number of threads.")] = None,
-    threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
     output: Annotated[Path | None, Option(help="Write the points: JSON if it ends in .json, else CSV.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the curves: .png, .svg or .pdf.")] = None,
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress bar.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Measure bit error rates. Ctrl-C stops early with the points so far."""
     check_distinct(None if is_name(channel) else Path(channel[:200]), output, plot)
@@ -41,7 +44,7 @@ def ber(
     if plot is not None:
         check_plot_path(plot)
     began = time.perf_counter()
-    with compile_notice(), progress_bar(not quiet) as show:
+    with compile_notice(), progress_bar(not quiet) as show, connected(scheduler) as executor:
         curves = hw.mlse.ber(
             channel if is_name(channel) else samples_from("--channel", channel),
             modulation,
@@ -52,6 +55,7 @@ def ber(
             block=block,
             seed=seed,
             threads=threads,
+            executor=executor,
             progress=lambda share, point: show(
                 time.perf_counter() - began, share, f"{point.method}, {point.ebn0:g} dB"
             ),

@@ -21,10 +21,12 @@ from hwanneal.cli.chip_sources import (
     chip_of,
     job_of,
 )
+from hwanneal.cli.options import Quiet, Scheduler, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
 from hwanneal.cli.text import labelled_lines, parse_range
 from hwanneal.support.files import check_distinct, check_writable, write_whole
 from hwanneal.support.plots import check_plot_path
+from hwanneal.support.workers import connected
 
 DISAGREES = 3  # the exit status
 commands = Typer(
@@ -189,11 +191,12 @@ def yields(
     ] = None,
     trials: Annotated[int, Option(help="Copies of the chip, for each row.")] = 200,
     seed: Annotated[int | None, Option(help="Repeats a study, on any number of threads.")] = None,
-    threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
     output: Annotated[Path | None, Option(help="Write the rows: JSON if it ends in .json, else CSV.")] = None,
     plot: Plot = None,
     json: Json = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress bar.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Measure success and error rates on imperfect chips. Ctrl-C stops early with the rows so far."""
     _check_outputs([file, chip], output, plot)
@@ -202,9 +205,9 @@ def yields(
         name: parse_range(f"--{name}", text) for name, text in given.items() if text is not None
     }
     began = time.perf_counter()
-    with compile_notice(), progress_bar(not quiet) as show:
+    with compile_notice(), progress_bar(not quiet) as show, connected(scheduler) as executor:
         job = job_of(file, template, channel, modulation, ebn0)
-        settings |= {"trials": trials, "seed": seed, "threads": threads}
+        settings |= {"trials": trials, "seed": seed, "threads": threads, "executor": executor}
         study = hw.chip.study(
             job.subject, chip, progress=lambda share: show(time.perf_counter() - began, share, ""), **settings
         )

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import hwanneal as hw
+from hwanneal.cli.options import Quiet, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
 from hwanneal.cli.signals import METHOD_HELP, MODULATION_HELP, is_name, samples_from
 from hwanneal.cli.text import labelled_lines
@@ -46,9 +47,9 @@ def detect(
     output: Annotated[
         Path | None, Option(help=".csv, .txt or .npy; .cf32 for symbols, .bin for bits. By default, printed.")
     ] = None,
-    threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
+    threads: Threads = None,
     json: Annotated[bool, Option("--json", help="With --output, print the summary as one JSON object.")] = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress bar.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Find the likeliest symbols behind a RECORDING."""
     from hwanneal.mlse.modulations import as_modulation

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import hwanneal as hw
+from hwanneal.cli.options import Device, Quiet, Scheduler, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
 from hwanneal.cli.text import labelled_lines, parse_numbers
 from hwanneal.support.files import check_distinct, check_writable
 from hwanneal.support.plots import check_plot_path
+from hwanneal.support.workers import connected
 
 if TYPE_CHECKING:
     from hwanneal.optimize.solution import Progress, Solution
@@ -50,37 +52,46 @@ def solve(
     sweeps: Annotated[int | None, Option(help="Updates of each variable in a read.")] = None,
     gain: Annotated[str | None, Option(help=_GAIN_HELP)] = None,
     start: Annotated[Path | None, Option(help="A solution file to start from; the answer is never worse.")] = None,
-    threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
+    checkpoint: Annotated[
+        Path | None, Option(help="A solution file that is kept up to date, and resumed from.")
+    ] = None,
+    threads: Threads = None,
+    device: Device = "cpu",
+    scheduler: Scheduler = None,
     output: Annotated[Path | None, Option(help="Write the solution: a table if it ends in .csv, else JSON.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the search and its answer: .png, .svg or .pdf.")] = None,
     json: Annotated[bool, Option("--json", help="Print one JSON object, values included.")] = False,
-    quiet: Annotated[bool, Option("--quiet", help="Show no progress bar.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Solve the problem in FILE. Ctrl-C stops early with the best answer so far."""
     from hwanneal.optimize.reports import as_json
-    from hwanneal.optimize.starts import read_start
 
     check_distinct(file, output, plot)
+    check_distinct(file, checkpoint, plot)
     if output is not None:
         check_writable(output)
     if plot is not None:
         check_plot_path(plot)
     gains = None if gain is None else parse_numbers("--gain", gain, float)
     problem = hw.read(file, format, sense=sense, instance=instance, colors=colors, parts=parts, imbalance=imbalance)
-    solution = solve_in_view(
-        problem,
-        quiet,
-        time_limit=time_limit,
-        target=target,
-        seed=seed,
-        method=method.lower(),
-        reads=reads,
-        sweeps=sweeps,
-        gain=gains,
-        start=None if start is None else read_start(start, problem),
-        polish=polish,
-        threads=threads,
-    )
+    with connected(scheduler) as executor:
+        solution = solve_in_view(
+            problem,
+            quiet,
+            time_limit=time_limit,
+            target=target,
+            seed=seed,
+            method=method.lower(),
+            reads=reads,
+            sweeps=sweeps,
+            gain=gains,
+            start=start,
+            polish=polish,
+            threads=threads,
+            device=device.lower(),
+            executor=executor,
+            checkpoint=checkpoint,
+        )
     try:  # neither a full disk nor a closed pipe may lose the answer
         if output is not None:
             solution.save(output)

@@ -1,7 +1,7 @@
 """One block of replicas of a network, annealed side by side in vector lanes."""
 
 import hashlib
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from hwanneal.support.compiling import kernel
 
 
 class Wiring(Protocol):
-    """A network laid out for one kernel. A back end provides this and nothing else."""
+    """A network laid out for one kernel. One that keeps its cells elsewhere has `new_replicas` in place of the
+    last two methods."""
 
     @property
     def order(self) -> np.ndarray:
@@ -44,11 +45,15 @@ class Wiring(Protocol):
         """Advance `cells` and `generators` through a stretch of a run."""
 
 
-def wire(network: Network, figures: Survey, scales: np.ndarray, narrow: bool) -> Wiring:
+def wire(network: Network, figures: Survey, scales: np.ndarray, narrow: bool, device: str = "cpu") -> Any:
     """Lay a network out as spins with each row divided by its scale; in 16 or 8 bits if `narrow`."""
     # Past the sum of its weights a bias decides its cell alone, and more of it could only overflow.
     limit = figures.absolute + 1e6 * scales
     bias = np.minimum(np.maximum(figures.bias, -limit), limit)
+    if device == "cuda":
+        from hwanneal.engine.cuda.search import wire_on_device
+
+        return wire_on_device(network.rows, bias, scales)
     if isinstance(network.rows, Dense):
         return wire_dense(network.rows, bias, scales, figures.peak, narrow)
     return wire_sparse(network.rows, bias, scales, narrow)
@@ -71,11 +76,19 @@ class Replicas:
     def advance(self, rule: Rule, stretch: Stretch) -> None:
         self.wiring.sweep(rule, stretch, self.cells, self.generators)
 
+    def states(self) -> np.ndarray:
+        """As [place, replica]."""
+        return self.cells[0, : len(self.wiring.order)] / (FIXED_ONE if self.cells.dtype == np.int16 else 1)
+
     def signs(self) -> np.ndarray:
         """For each cell an unsigned integer, whose bit k is set where replica k's state is positive."""
         signs = np.empty(len(self.wiring.order), f"u{self.wiring.lanes // 8}")
         _read_signs(self.cells[0], self.wiring.order, signs)
         return signs
+
+
+def new_replicas(wiring: Any, seed: int, block: int, spread: float) -> Any:
+    return getattr(type(wiring), "new_replicas", Replicas)(wiring, seed, block, spread)
 
 
 def unpack(signs: np.ndarray, lanes: np.ndarray) -> np.ndarray:

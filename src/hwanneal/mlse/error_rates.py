@@ -19,7 +19,7 @@ from hwanneal.model.mapping import Mapping
 from hwanneal.support import compiling
 from hwanneal.support.checks import finite_number, positive_number, real_array, seed_or_new, whole_number
 from hwanneal.support.statistics import clumping, interval
-from hwanneal.support.work import in_order, thread_count
+from hwanneal.support.workers import Workers
 
 MOST_POINTS, LONGEST_BLOCK = 1000, 10_000_000
 _FIRST_BATCH, _LARGEST_BATCH = 2048, 65_536  # symbols
@@ -81,7 +81,7 @@ def _wrong_bits(modulation: Modulation, sent: np.ndarray, outputs: np.ndarray, c
     return float((modulation.labels[found] != modulation.labels[sent[case % len(sent)]]).mean())
 
 
-def _errors_in(batch: _Batch) -> tuple[np.ndarray, float]:
+def _errors_in(_: object, batch: _Batch) -> tuple[np.ndarray, float]:
     """Each block's wrong bits, and the seconds that detection took."""
     (sent, receive), modulation, began = _transmit(batch), batch.modulation, compiling.working_time()
     found = detect_indices(receive(), batch.method, 1)
@@ -102,6 +102,7 @@ def ber(
     block: int = 256,
     seed: int | None = None,
     threads: int | None = None,
+    executor: Any = None,
     progress: Callable[[float, Point], None] | None = None,
 ) -> Curves:
     """Bit error rates against Eb/N0 in dB, with the channel known to the receiver. Ctrl-C gives the points so far.
@@ -111,6 +112,7 @@ def ber(
         methods: one of `detect`'s, or several.
         errors: a point is done once it has this many, counting a burst as one; or once `bits` have been sent.
         block: symbols, each block with its tail.
+        executor: a Dask client or a `concurrent.futures` executor, to do the work.
         progress: called with the share done and the point so far.
     """
     model, chosen, ratios = as_channel(channel), as_modulation(modulation), np.atleast_1d(real_array("ebn0", ebn0))
@@ -122,8 +124,9 @@ def ber(
         whole_number("block", block, 1, LONGEST_BLOCK),
         seed_or_new(seed),
     )
-    most_blocks, threads = math.ceil(positive_number("bits", bits) / block / chosen.bits), thread_count(threads)
+    most_blocks, workers = math.ceil(positive_number("bits", bits) / block / chosen.bits), Workers(threads, executor)
     points: list[Point] = []
+    shared = workers.share(())
     bounds = np.column_stack([theory(chosen, ratios), model.bound(chosen, ratios)]).tolist()
     with contextlib.suppress(KeyboardInterrupt):
         for method in detectors:
@@ -131,7 +134,7 @@ def ber(
                 first = _Batch(model, chosen, method, ratio, block, 0, seed, 0)
                 total = squares = seconds = 0.0
                 blocks, size, done = 0, block * chosen.bits, len(points)
-                with contextlib.closing(in_order(_errors_in, _batches(first, most_blocks), threads)) as batches:
+                with contextlib.closing(workers.in_order(_errors_in, shared, _batches(first, most_blocks))) as batches:
                     for counts, taken in batches:
                         total, squares = total + counts.sum(), squares + (counts**2).sum()
                         blocks, seconds = blocks + len(counts), seconds + taken

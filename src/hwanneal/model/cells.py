@@ -172,6 +172,10 @@ class Custom(Sampled):
             self._callback = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(_guarded(function))
             address = ctypes.cast(self._callback, ctypes.c_void_p).value
         super().__init__(neurons.PointerForm(address))
+        self.function = function
+
+    def __reduce__(self) -> Any:
+        return Custom, (self.function,)  # an address means nothing in another process
 
 
 def _compilable(function: Callable[[float], float]) -> Callable[[float], float]:

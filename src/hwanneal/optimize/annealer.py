@@ -8,7 +8,7 @@ import numpy as np
 
 from hwanneal.engine.descent import MOST_PASSES, descend
 from hwanneal.engine.dynamics import Analog, Stretch
-from hwanneal.engine.replicas import Replicas, Wiring, wire
+from hwanneal.engine.replicas import Wiring, new_replicas, unpack, wire
 from hwanneal.engine.survey import shape_of, survey
 from hwanneal.model.network import Network
 from hwanneal.optimize.regimes import Regime
@@ -35,6 +35,10 @@ class Block(NamedTuple):
         """The lanes, best first."""
         return self.energies.argsort(kind="stable")
 
+    def best(self) -> np.ndarray:
+        """The lowest replica, as booleans."""
+        return unpack(self.signs, self.ranking()[:1])[0]
+
     def keeping_better(self, other: "Block") -> "Block":
         """Replica by replica, the lower of two answers."""
         better = np.packbits(other.energies <= self.energies, bitorder="little").view(self.signs.dtype)
@@ -44,8 +48,8 @@ class Block(NamedTuple):
 class Annealer:
     """A network, with its layouts for the kernels made as they are needed. Threads may share it."""
 
-    def __init__(self, network: Network, seed: int, watch: Watch) -> None:
-        self.network, self.seed, self.watch = network, seed, watch
+    def __init__(self, network: Network, seed: int, watch: Watch, device: str = "cpu") -> None:
+        self.network, self.seed, self.watch, self.device = network, seed, watch, device
         began = watch.elapsed()
         self.figures = survey(network)
         # A pass of descent reads the same weights. The bound keeps one stall from passing for a slow machine.
@@ -66,7 +70,9 @@ class Annealer:
                     self._wirings.clear()
                 if regime.scaling not in self._scales:
                     self._scales[regime.scaling] = regime.scaling(self.network, self.figures)
-                self._wirings[key] = wire(self.network, self.figures, self._scales[regime.scaling], regime.narrow)
+                self._wirings[key] = wire(
+                    self.network, self.figures, self._scales[regime.scaling], regime.narrow, self.device
+                )
             return self._wirings[key]
 
     def run(
@@ -87,7 +93,7 @@ class Annealer:
             remember: look at a long run now and then, tell the watch, and return each replica's best state.
         """
         wiring, watch = self.wiring(regime), self.watch
-        replicas = Replicas(wiring, self.seed, number, 0.3 if isinstance(regime.rule, Analog) else 1e9)
+        replicas = new_replicas(wiring, self.seed, number, 0.3 if isinstance(regime.rule, Analog) else 1e9)
         if starts is not None:
             replicas.start_from(starts)
         pace = (len(regime.knots) - 1) / max(sweeps - 1, 1)
@@ -107,7 +113,7 @@ class Annealer:
                 break
             if sweep >= look:
                 seen = self.settled(replicas.signs(), settle)
-                watch.note(seen.lowest)
+                watch.note(seen.lowest, seen.best)
                 best = seen if best is None else best.keeping_better(seen)
             if (spent := watch.elapsed() - began) > 0:
                 affordable = (watch.remaining() - _CLOSING_PASSES * self.pass_seconds) / spent * taken

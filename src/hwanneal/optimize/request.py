@@ -37,6 +37,7 @@ class Request:
     betas: np.ndarray | None = None
     every_read: bool = False
     polish: bool = True
+    device: str = "cpu"
     interrupt: Callable[[], bool] | None = None
 
 

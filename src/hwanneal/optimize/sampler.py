@@ -7,13 +7,15 @@ from typing import Any
 import dimod
 import numpy as np
 
+from hwanneal.engine.devices import check_device
 from hwanneal.optimize.betas import beta_options
 from hwanneal.optimize.budget import run_search
 from hwanneal.optimize.problems import BinaryProblem, as_binary_problem
+from hwanneal.optimize.remote import new_search
 from hwanneal.optimize.request import check_request
-from hwanneal.optimize.search import Search
 from hwanneal.optimize.watch import Watch
 from hwanneal.support.checks import one_of
+from hwanneal.support.workers import Workers
 
 MOST_SAMPLE_BYTES = 4 * 2**30
 
@@ -55,6 +57,8 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
         threads: int | None = None,
         method: str = "auto",
         gain: Any = None,
+        device: str = "cpu",
+        executor: Any = None,
         **kwargs: Any,
     ) -> dimod.SampleSet:
         """Sample low-energy states of a binary quadratic model.
@@ -69,7 +73,8 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
                 `beta_schedule_type`, `num_sweeps_per_beta` and `proposal_acceptance_criteria` as D-Wave's is.
             randomize_order: has no effect: variables are always updated in one order.
 
-        `seed`, `threads`, `method` and `gain` are as in `solve`, and the initial states as in `dimod.Initialized`.
+        `seed`, `threads`, `method`, `gain`, `device` and `executor` are as in `solve`, and the initial
+        states as in `dimod.Initialized`.
         """
         began = time.perf_counter_ns()
         if kwargs:
@@ -79,6 +84,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
         if interrupt_function is not None and not callable(interrupt_function):
             raise TypeError(f"interrupt_function must be callable; got {interrupt_function!r}")
         request = check_request(method, num_reads, num_sweeps, time_limit, seed, threads, gain, prefix="num_")
+        request.device, workers = check_device(device, executor), Workers(threads, executor)
         watch = Watch(request.time_limit)
         request.every_read, request.interrupt = True, interrupt_function
         beta_options(
@@ -96,7 +102,7 @@ class HardwareAnnealingSampler(dimod.Sampler, dimod.Initialized):
             )
             request.reads = len(request.starts)
         network, _, offset = problem.threshold_network()
-        search = Search(network, request, watch)
+        search = new_search(network, request, watch, workers)
 
         prepared = time.perf_counter_ns()
         run_search(search)

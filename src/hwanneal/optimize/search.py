@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -25,12 +26,16 @@ _DEFAULT_MEMORY = 4 * 2**30
 class Search:
     def __init__(self, network: Network, request: Request, watch: Watch) -> None:
         self.request, self.watch = request, watch
-        self.annealer = Annealer(network, request.seed, watch)
+        self.annealer = Annealer(network, request.seed, watch, request.device)
         watch.reserve = min(4 * self.annealer.pass_seconds, watch.time_limit / 4)
         self.is_auto = request.method == "auto"
         self.picks_regime = self.is_auto and request.gains is None
         affordable = max(1, _DEFAULT_MEMORY // (_BYTES_PER_CELL * network.cells + 1))
         self.threads = request.threads or min(available_cores(), affordable)
+        if request.device == "cuda" and request.threads is None:
+            from hwanneal.engine.cuda.runtime import stream_count
+
+            self.threads = min(stream_count(), affordable)
         self._lanes_run: list[int] = []
         self._asking = threading.Lock()
         self.empty_pool()
@@ -43,7 +48,7 @@ class Search:
             for first in range(0, len(request.starts), 32):
                 block = self.annealer.block_of(request.starts[first : first + 32])
                 self.pool.add(Run(-1 - first, self.regime(0), 0), block, block.ranking()[:1])
-                self.watch.note(block.lowest)
+                self.watch.note(block.lowest, block.best)
 
     def regime(self, sweeps: int) -> Regime:
         """The regime of the requested method; for `auto`, the one to try first."""
@@ -58,29 +63,33 @@ class Search:
                 return regimes.at_temperatures(regime, 1 / (request.betas * unit))
         return regime if request.gains is None else regimes.with_gain(regime, request.gains)
 
+    def perform(self, step: Callable[..., Block], *arguments: Any) -> Block:
+        """Take one of the steps that cost time. They follow from their arguments alone, so another process may too."""
+        return step(self, *arguments)
+
+    def _annealed(self, run: Run, starts: np.ndarray | None) -> Block:
+        settle = self.request.betas is None
+        return self.annealer.run(run.regime, run.sweeps, run.number, starts, settle=settle, remember=self.is_auto)
+
+    def _improved(self, run: Run, block: Block, penalized: bool) -> Block:
+        if choice.is_worth_a_walk(self.annealer, run.sweeps, penalized):
+            work = max(run.sweeps * self.annealer.wiring(run.regime).work // 6, _LEAST_WALK)
+            block = walk_on(self.annealer, block, work, run.number)
+        return recombine(self.annealer, block, run.sweeps, run.number)
+
     def anneal(self, run: Run, starts: np.ndarray | None) -> Block:
         """One run, whose first replicas begin at as many of `starts` as fit."""
         lanes = self.annealer.wiring(run.regime).lanes
-        block = self.annealer.run(
-            run.regime,
-            run.sweeps,
-            run.number,
-            None if starts is None or not len(starts) else starts[:lanes],
-            settle=self.request.betas is None,
-            remember=self.is_auto,
-        )
+        block = self.perform(Search._annealed, run, None if starts is None or not len(starts) else starts[:lanes])
         self._lanes_run.append(lanes)
-        self.watch.note(block.lowest)
+        self.watch.note(block.lowest, block.best)
         return block
 
     def improve(self, run: Run, block: Block, penalized: bool) -> Block:
         """`auto`'s finish, for the block's best replica."""
         if self.is_auto and self.request.polish and run.sweeps:
-            if choice.is_worth_a_walk(self.annealer, run.sweeps, penalized):
-                work = max(run.sweeps * self.annealer.wiring(run.regime).work // 6, _LEAST_WALK)
-                block = walk_on(self.annealer, block, work, run.number)
-            block = recombine(self.annealer, block, run.sweeps, run.number)
-            self.watch.note(block.lowest)
+            block = self.perform(Search._improved, run, block, penalized)
+            self.watch.note(block.lowest, block.best)
         return block
 
     def keep(self, run: Run, block: Block, wanted: int) -> None:

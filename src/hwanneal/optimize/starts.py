@@ -1,6 +1,7 @@
 """Starting states: from a caller's values, or from a solution file."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from hwanneal.support.text import FormatError, Text, as_number, read_bytes
 
 
 def as_starts(problem: Problem, start: Any) -> np.ndarray:
-    """Checked rows, from values by label, values in order, or several rows of those."""
+    """Checked rows, from values by label, values in order, several rows of those, or a solution file."""
+    if isinstance(start, str | os.PathLike):
+        start = read_start(Path(start), problem)
     if isinstance(start, Mapping):
         if missing := [label for label in problem.labels if label not in start]:
             raise ValueError(f"start has no value for the variable {missing[0]!r}")

@@ -2,6 +2,8 @@
 
 import math
 import threading
+from collections.abc import Callable
+from typing import Any
 
 from hwanneal.support import compiling
 
@@ -18,6 +20,8 @@ class Watch:
         self.history: list[tuple[float, float]] = []  # seconds and energy at each improvement
         self.stopped_by: str | None = None
         self.sweeps_planned, self.sweeps_done = 0, 0
+        self.keeps_answer = False
+        self.answer: Any = None  # the best so far, for checkpoints
         self._lock = threading.Lock()
 
     def elapsed(self) -> float:
@@ -38,10 +42,10 @@ class Watch:
             self.stop("time limit")
         return self.stopped_by is not None
 
-    def note(self, energy: float) -> None:
+    def note(self, energy: float, answer: Callable[[], Any]) -> None:
         with self._lock:
             if energy < self.energy:
-                self.energy = energy
+                self.energy, self.answer = energy, answer() if self.keeps_answer else None
                 self.history.append((self.elapsed(), energy))
         if energy <= self.target:
             self.stopped_by = "target"

@@ -82,8 +82,10 @@ def share_out(work: Callable[[int], bool], numbers: range, threads: int, halt: C
             raise
 
 
-def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Generator[Result, None, None]:
-    """Each task's result in turn, while the next few are worked on. Closing it drops those that have not begun."""
+def in_order(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, halt: Callable[[], None] = lambda: None
+) -> Generator[Result, None, None]:
+    """Each task's result in turn, while the next few are worked on. Closing drops those not begun, and calls `halt`."""
     if threads == 1:
         yield from map(work, tasks)
         return
@@ -95,6 +97,7 @@ def in_order(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
                 yield pending.popleft().result()
                 pending.extend(pool.submit(work, task) for task in itertools.islice(remaining, 1))
         finally:
+            halt()
             for future in pending:
                 future.cancel()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hwanneal.engine.lattice.evolution import Evolution
-from hwanneal.model.lattice import DISCRETE_TIME
+from hwanneal.model.lattice import DISCRETE_TIME, Lattice
 from hwanneal.model.schedules import hold
 
 MOST_STEPS = 10**10
@@ -55,7 +55,7 @@ def _follow(evolution: Evolution, observe: Observer) -> str:
             evolution.advance(min(max(evolution.round_steps - turn % 3 // 2, 1), observe(evolution)))
             if evolution.is_at_rest:
                 return _stability(evolution)
-            path[turn] = evolution.states.reshape(-1)[watched]
+            path[turn] = evolution.sample(watched)
         if evolution.schedule.is_constant_from(evolution.time):
             if lattice.cell == DISCRETE_TIME and _alternates(evolution):
                 return "two-cycle"
@@ -109,16 +109,20 @@ def _pushed(evolution: Evolution, sizes: np.ndarray) -> np.ndarray:
     return pushed
 
 
-def _stability(evolution: Evolution) -> str:
-    """Of a state at rest: by a bound on the loop gain if that decides it, and otherwise by a small push."""
-    lattice, sheet, gain = evolution.lattice, evolution.sheet, evolution.schedule(math.inf)
-    sizes = _output_sizes(evolution)
-    least = float(sizes.min())
+def bounded_stability(lattice: Lattice, gain: float, least: float) -> str | None:
+    """Of a state at rest whose smallest output has the size `least`, if a bound on the loop gain decides it."""
     slope = gain * (1 - least**2) if lattice.is_smooth else gain * (least < 1 - _PUSH)
     if lattice.cell == DISCRETE_TIME or slope * (lattice.self_weights.max() + lattice.other_weights) <= 1 + 1e-6:
         return "settled"
-    if lattice.is_plain and lattice.self_weights[0] * gain > 1:
-        return "unstable"
+    return "unstable" if lattice.is_plain and lattice.self_weights[0] * gain > 1 else None
+
+
+def _stability(evolution: Evolution) -> str:
+    """Of a state at rest: by the bound, or else by a small push."""
+    lattice, sheet, gain = evolution.lattice, evolution.sheet, evolution.schedule(math.inf)
+    sizes = _output_sizes(evolution)
+    if verdict := bounded_stability(lattice, gain, float(sizes.min())):
+        return verdict
     pushed = _pushed(evolution, sizes)
     probe = Evolution(sheet, pushed, evolution.drives, hold(1e-300, gain), evolution.method, evolution.step)
     probe.spare = sizes

@@ -82,16 +82,23 @@ class Evolution:
     def advance(self, steps: int, step: float | None = None) -> None:
         """One round, of at most `round_steps` steps."""
         step = step or self.step
-        grids = Grids(self.states, self._drives_now(step), self.sheet.frozen, self.sheet.inputs, self.spare)
-        links = self.lattice.feedback_links
-        moved = self.sheet.sweep(self.tiling, links, self._round(steps, step), grids, np.flatnonzero(self.awake))
-        self.states, self.spare = self.spare, self.states
+        moved = self._sweep(self._round(steps, step), step)
         began, self.time, self.steps = self.time, self.steps * self.step + steps * step, self.steps + steps
         self._moved_at = self.time if moved.any() else min(self._moved_at, began)
         if self._past:
             self._past.append(self.outputs())
         else:
             self.awake = with_neighbors(self.tiling, moved)
+
+    def sample(self, cells: np.ndarray) -> np.ndarray:
+        return self.states.reshape(-1)[cells]
+
+    def _sweep(self, plan: Round, step: float) -> np.ndarray:
+        """Leave the states of before in `spare`, and say which tiles have moved."""
+        grids = Grids(self.states, self._drives_now(step), self.sheet.frozen, self.sheet.inputs, self.spare)
+        moved = self.sheet.sweep(self.tiling, self.lattice.feedback_links, plan, grids, np.flatnonzero(self.awake))
+        self.states, self.spare = self.spare, self.states
+        return moved
 
     def _round(self, steps: int, step: float) -> Round:
         if (steps, step) in self._steady_rounds:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hwanneal.model.lattice import DISCRETE_TIME, FULL_SIGNAL_RANGE, Lattice
-from hwanneal.model.neurons import piecewise_linear, sigmoid
+from hwanneal.model.neurons import ONE, piecewise_linear, sigmoid
 from hwanneal.model.schedules import Schedule
 from hwanneal.support.compiling import inlined
 
@@ -18,6 +18,7 @@ INTEGRATORS = {
 }
 LINEAR, SMOOTH, UNBOUNDED = range(3)
 _HUGE = 1e25
+_ZERO, _TINY, _VAST = np.float32(0), np.float32(1e-30), np.float32(1e30)
 
 
 class Stage(NamedTuple):
@@ -59,6 +60,28 @@ def output_of(stage: Stage, neuron: int, state: Any) -> Any:
     if neuron == LINEAR:
         return piecewise_linear(amplified)
     return sigmoid(amplified) if neuron == SMOOTH else amplified
+
+
+@inlined
+def bend(ramps: np.ndarray, first: int, last: int, signal: Any) -> Any:
+    """A nonlinear term's curve."""
+    total = _ZERO * signal
+    for ramp in range(first, last):
+        total = total + ramps[ramp, 2] * min(max((signal - ramps[ramp, 0]) * ramps[ramp, 1], _ZERO), ONE)
+    return total
+
+
+@inlined
+def unrest(tolerance: Any, is_bistable: bool, state: Any, before: Any, output: Any, last_output: Any) -> Any:
+    """A cell's change over a round, beyond its own tolerance. The last stage's shows a cycle that divides the round."""
+    change = abs(state - before) + abs(output - last_output)
+    return change * (_VAST if is_bistable & (abs(output) < ONE) else ONE) - tolerance * abs(state)
+
+
+@inlined
+def allowance(tolerance: Any, largest_state: Any) -> Any:
+    """The most `unrest` at rest. Tiny states are held to their size, since they may be growing."""
+    return tolerance * min(largest_state, ONE) + _TINY
 
 
 def stage_table(lattice: Lattice, schedule: Schedule, method: str, time: float, steps: np.ndarray) -> np.ndarray:

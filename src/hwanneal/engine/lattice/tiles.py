@@ -6,16 +6,15 @@ import numpy as np
 
 from hwanneal.engine.lanes import load_at, select, store_at
 from hwanneal.engine.lanes.memory import claim
-from hwanneal.engine.lattice.stages import LINEAR, Stage, move, output_of, stage_at
+from hwanneal.engine.lattice.stages import LINEAR, Stage, allowance, bend, move, output_of, stage_at, unrest
 from hwanneal.engine.lattice.tiling import LINE, ROWS, Tiling
 from hwanneal.engine.lattice.windows import Windows, fetch, needed, own_row, own_rows, put_back, set_ghosts, windows_of
 from hwanneal.model.lattice import FIRST_RAMP, INPUT, LAST_RAMP, MINUS, NOTHING, OUTPUT, READS, SHIFT, SOURCE, Links
-from hwanneal.model.neurons import ONE, piecewise_linear
+from hwanneal.model.neurons import piecewise_linear
 from hwanneal.support.compiling import inlined, kernel
 
 # Each layer has these planes in the work array. The two of outputs take turns.
 STATES, DRIVES, OUTPUTS, NEXT_OUTPUTS, RATES, FROZEN, INPUTS, PLANES = range(8)
-_TINY, _HUGE = np.float32(1e-30), np.float32(1e30)
 
 
 class Grids(NamedTuple):
@@ -90,11 +89,7 @@ def _curved(links: Links, tap: int, shift: int, work: np.ndarray, planes: _Plane
     if minus != NOTHING:
         own = planes.read if minus == OUTPUT else planes.inputs if minus == INPUT else planes.states
         signal = signal - load_at(work, own + at)
-    total = 0.0 * signal
-    for ramp in range(links.taps[tap, FIRST_RAMP], links.taps[tap, LAST_RAMP]):
-        share = (signal - links.ramps[ramp, 0]) * links.ramps[ramp, 1]
-        total = total + links.ramps[ramp, 2] * min(max(share, 0.0), 1.0)
-    return total
+    return bend(links.ramps, links.taps[tap, FIRST_RAMP], links.taps[tap, LAST_RAMP], signal)
 
 
 @inlined
@@ -204,16 +199,12 @@ def _has_moved(
         at, start, length = own_row(tiling, windows, number)
         for place in range(length):
             state, output = work[np.uint64(planes.states + at + place)], work[np.uint64(planes.read + at + place)]
-            # The last stage's change shows a cycle whose period divides the round.
-            change = abs(state - old[np.uint64(start + place)]) + abs(
-                output - work[np.uint64(planes.written + at + place)]
-            )
-            change *= _HUGE if plan.is_bistable & (abs(output) < ONE) else ONE
-            excess, peak = max(excess, _bits(change - plan.tolerance * abs(state))), max(peak, _bits(abs(state)))
+            before, last = old[np.uint64(start + place)], work[np.uint64(planes.written + at + place)]
+            excess = max(excess, _bits(unrest(plan.tolerance, plan.is_bistable, state, before, output, last)))
+            peak = max(peak, _bits(abs(state)))
         if excess > _bits(plan.tolerance):
             return True
-    # A tile of tiny states is held to their size, since they may be growing.
-    return bool(excess > _bits(plan.tolerance * np.int32(peak).view(np.float32) + _TINY))
+    return bool(excess > _bits(allowance(plan.tolerance, np.int32(peak).view(np.float32))))
 
 
 @kernel

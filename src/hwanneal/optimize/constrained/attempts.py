@@ -1,17 +1,21 @@
 """Spending a budget on attempts at a constrained problem, and keeping the best answer."""
 
+import dataclasses
 import math
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hwanneal.optimize.constrained.base import Attempt, ConstrainedProblem
+from hwanneal.optimize.monitor import Monitor
+from hwanneal.optimize.remote import Remote
 from hwanneal.optimize.request import Request
-from hwanneal.optimize.solution import Plan, Progress, Solution
+from hwanneal.optimize.solution import Plan, Solution
 from hwanneal.optimize.watch import Watch
-from hwanneal.support.work import available_cores, share_out, supervise
+from hwanneal.support.work import share_out
+from hwanneal.support.workers import Workers
 
 _READS, _FEWEST_SWEEPS, _READ_WORK = 12, 16, 3e8  # the work is in nanoseconds
 _RESCUES = 4  # further rounds, each three times as long, while a default search has nothing feasible
@@ -26,11 +30,23 @@ class _Answer(NamedTuple):
     attempt: Attempt
 
 
+def _step(problem: ConstrainedProblem, watch: Watch, values: np.ndarray | None, attempt: Attempt) -> tuple[Any, ...]:
+    attempt.watch = watch
+    values = problem.anneal(attempt) if values is None else problem.polish(values, attempt)
+    return values, attempt.rng, attempt.ends, problem.bound
+
+
+def _warm_up(problem: ConstrainedProblem, watch: Watch) -> None:
+    attempt = Attempt(0, 1, np.random.default_rng(0), watch)
+    problem.polish(problem.anneal(attempt), attempt)
+
+
 class _Search:
-    def __init__(self, problem: ConstrainedProblem, request: Request, watch: Watch) -> None:
+    def __init__(self, problem: ConstrainedProblem, request: Request, watch: Watch, workers: Workers) -> None:
         self.problem, self.request, self.watch = problem, request, watch
+        self.remote = None if workers.executor is None else Remote(workers, watch, problem, _warm_up)
         self.factor = 1.0 if problem.sense == "min" else -1.0
-        self.threads = request.threads or available_cores()
+        self.threads = workers.count
         self.best: _Answer | None = None
         self.network_history: list[tuple[float, float]] = []
         self.attempts, self.done_at = 0, math.inf
@@ -45,7 +61,7 @@ class _Search:
                 self.best = answer
             if answer.broken:
                 return
-            self.watch.note(energy)
+            self.watch.note(energy, lambda: values)
             if is_from_network and all(energy < self.factor * seen for _, seen in self.network_history[-1:]):
                 self.network_history.append((self.watch.elapsed(), self.factor * energy))
             if self.reaches(energy, self.problem.bound) or self.reaches(energy, self.problem.enough):
@@ -66,6 +82,15 @@ class _Search:
             number, sweeps, np.random.default_rng([self.request.seed, abs(number)]), self.watch, self.request.gains
         )
 
+    def _perform(self, values: np.ndarray | None, attempt: Attempt) -> np.ndarray:
+        """Anneal, or polish `values`; on a worker if there are any, and it answers in time."""
+        found = self.remote and self.remote.call(_step, values, dataclasses.replace(attempt, watch=None))  # type: ignore[arg-type]
+        values, attempt.rng, attempt.ends, bound = found or _step(self.problem, self.watch, values, attempt)
+        if bound != self.problem.bound:
+            self.problem.bound = bound
+        assert values is not None
+        return values
+
     def attempt(self, number: int, sweeps: int, start: np.ndarray | None = None) -> bool:
         if number > self.done_at or (self.best is not None and self.watch.is_over()):
             return False
@@ -73,10 +98,10 @@ class _Search:
         starts = self.request.starts
         if starts is not None and number < len(starts):
             start = starts[number]
-        values = self.problem.anneal(attempt) if start is None else start
+        values = self._perform(None, attempt) if start is None else start
         self.offer(values, attempt, start is None)
         if self.request.polish and number < self.done_at and not self.watch.is_over():
-            self.offer(self.problem.polish(values, attempt), attempt)
+            self.offer(self._perform(values, attempt), attempt)
         with self._lock:
             self.attempts += 1
             self.watch.sweeps_done += sweeps
@@ -122,22 +147,20 @@ def solve_constrained(
     request: Request,
     watch: Watch,
     target: float | None,
-    progress: Callable[[Progress], None] | None,
+    workers: Workers,
+    monitor: Monitor,
 ) -> Solution:
     if request.method != "auto":
         raise ValueError(
             f"method must be auto for a {problem.kind} problem, which has one network; got {request.method!r}"
         )
-    search = _Search(problem, request, watch)
+    if request.device != "cpu":
+        raise ValueError(f"a {problem.kind} problem runs on the processor; CUDA takes Ising, QUBO and Max-Cut problems")
+    search = _Search(problem, request, watch, workers)
     if target is not None:
         watch.target = search.factor * target + 1e-13 * abs(target)
 
-    def tick() -> None:
-        if progress is not None:
-            best = None if watch.energy == math.inf else search.factor * watch.energy
-            progress(Progress(watch.elapsed(), watch.share_done(), best))
-
-    supervise(lambda: search.run(target is not None), tick, watch.stop)
+    monitor.follow(lambda: search.run(target is not None), search.factor, 0.0, np.asarray)
     best = search.best
     assert best is not None
     stopped_by = "target" if search.done_at < math.inf else watch.stopped_by or "budget"

@@ -1,13 +1,12 @@
 """Coloring a graph or a map, so that neighbors differ."""
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from hwanneal.engine.groups.annealing import Annealing, Knobs
 from hwanneal.model.couplings import sparse_rows
-from hwanneal.model.groups import GroupNetwork, group_network
+from hwanneal.model.groups import group_network
 from hwanneal.optimize.constrained.base import Attempt, ConstrainedProblem
 from hwanneal.optimize.constrained.graphs import as_graph, draw_graph
 from hwanneal.optimize.constrained.recoloring import first_fit, large_clique, resolve_conflicts
@@ -46,7 +45,6 @@ class Coloring(ConstrainedProblem):
         if len(self) * widest > MOST_CELLS:
             raise ValueError(f"{len(self):,} nodes with {widest:,} colors need more than {MOST_CELLS:,} neurons")
         self.sweep_work = 6 * (15 * len(self) * widest + self.graph.edges.nnz * (4 + widest)) + 100
-        self._network = functools.lru_cache(4)(self._new_network)
 
     @property
     def size(self) -> str:
@@ -67,13 +65,13 @@ class Coloring(ConstrainedProblem):
     def draw(self, axes: Any, values: np.ndarray) -> None:
         draw_graph(axes, self.graph, values, self.shortfalls(values), f"{self.evaluate(values):g} colors")
 
-    def _new_network(self, colors: int) -> GroupNetwork:
-        return group_network(np.full(len(self), colors), alike=self.rows.matrix())
-
     def _anneal_with(self, colors: int, attempt: Attempt) -> np.ndarray:
         if colors <= 1:
             return np.zeros(len(self), np.int64)
-        network, critical = self._network(colors), colors / (2 * (2 * self.graph.edges.nnz / len(self) + 1) ** 0.5)
+        network, critical = (
+            group_network(np.full(len(self), colors), alike=self.rows.matrix()),
+            colors / (2 * (2 * self.graph.edges.nnz / len(self) + 1) ** 0.5),
+        )
         annealing = Annealing(network, np.empty(0), Knobs(attempt.between(0.3, 4), 0.0), attempt.rng)
         for gains in attempt.gains(0.7 * critical, 2 * critical + 12, network.sweep_work):
             annealing.anneal(gains, 1.0)
