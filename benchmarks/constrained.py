@@ -5,12 +5,12 @@ import itertools
 import math
 from functools import partial
 
-import numba
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
 
 import hwanneal as hw
 from benchmarks import tables
+from hwanneal.experiments.tour_baselines import simulated_annealing
 
 SECONDS = 10
 
@@ -92,23 +92,6 @@ def against_penalties(options):
         tables.row(name, f"{best:,.7g} ({source})", *ours, shown(penalties.best_of(problem, forms, 10 * seconds)))
 
 
-@numba.njit
-def simulated_annealing(distances, moves):
-    """Metropolis reversals of a stretch of the tour."""
-    count = len(distances)
-    tour, temperature = np.random.permutation(count), 0.2
-    for _ in range(moves):
-        temperature *= 0.01 ** (1 / moves)
-        one, other = np.random.randint(1, count), np.random.randint(1, count)
-        first, last = min(one, other), max(one, other)
-        a, b, c, d = tour[first - 1], tour[first], tour[last], tour[(last + 1) % count]
-        if distances[a, c] + distances[b, d] - distances[a, b] - distances[c, d] < -temperature * math.log(
-            np.random.random()
-        ):
-            tour[first : last + 1] = tour[first : last + 1][::-1].copy()
-    return tour
-
-
 def random_tours(options):
     tables.header("cities", "network alone", "simulated annealing", "network and polish")
     for count in (50, 100, 200):
@@ -116,7 +99,9 @@ def random_tours(options):
         for seed in range(3):
             problem = hw.TravelingSalesman(points=np.random.default_rng(seed).random((count, 2)))
             solve = partial(hw.solve, problem, time_limit=SECONDS * options.effort, seed=seed, threads=1)
-            annealed = problem.objective(simulated_annealing(problem.distances, int(2e8 * options.effort)))
+            annealed = problem.objective(
+                simulated_annealing(problem.distances, int(2e8 * options.effort), np.random.default_rng(seed))
+            )
             lengths.append((solve(polish=False).objective, annealed, solve().objective))
         means = np.mean(lengths, axis=0)
         tables.row(count, *(f"{mean:.3f} ({mean / means.min() - 1:+.1%})" for mean in means))

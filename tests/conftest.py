@@ -1,11 +1,13 @@
 import itertools
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")  # set it to 0 to test on a card
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 
 settings.register_profile("quick", deadline=None, derandomize=True, database=None, max_examples=40)
 settings.load_profile("quick")

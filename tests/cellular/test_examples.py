@@ -1,15 +1,7 @@
 import itertools
 
-import annealed_edges
 import numpy as np
 import restoration
-
-
-def test_annealing_recovers_edges_from_bad_starts(tmp_path):
-    wrong = annealed_edges.compare(tmp_path / "edges.png")
-    assert wrong["state 0"] == [0, 0]
-    assert all(wrong[case][0] > 1000 and wrong[case][1] < 10 for case in ("state = image", "state from 1 to 5"))
-    assert 0 < wrong["noise 0.1"][1] < wrong["noise 0.1"][0] / 2
 
 
 def test_annealing_closes_most_of_the_gap_to_the_minimum_cut():

@@ -17,6 +17,7 @@ from hwanneal.cli.demo import demo
 from hwanneal.cli.detect import detect
 from hwanneal.cli.image import image
 from hwanneal.cli.learn import learn
+from hwanneal.cli.reproduce import reproduce
 from hwanneal.cli.simulate import simulate
 from hwanneal.cli.solve import solve
 
@@ -31,6 +32,7 @@ app.command()(image)
 app.command()(learn)
 app.command()(detect)
 app.command()(ber)
+app.command()(reproduce)
 app.command()(demo)
 app.add_typer(chip.commands, name="chip")
 
@@ -39,7 +41,7 @@ app.add_typer(chip.commands, name="chip")
 def _options(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
-    """Hardware annealing: a fast Ising, QUBO and Max-Cut solver, and a simulator of annealed networks."""
+    """Hardware annealing: a fast Ising, QUBO and Max-Cut solver, and the networks, receiver and chip behind it."""
     if version:
         print(__version__)
         raise typer.Exit

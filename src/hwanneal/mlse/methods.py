@@ -172,7 +172,10 @@ class Simplex(Method):
 
         found = []
         for row, drives in enumerate(networks.correlations(blocks).reshape(len(blocks), -1)):
-            found.append(minimize(cost, drives, (networks.gram(blocks.rows([row])).toarray(), drives), "Nelder-Mead").x)
+            # SciPy's first simplex is flat wherever a drive is near zero, and the search then stalls.
+            options = {"adaptive": True, "initial_simplex": drives + np.eye(cells + 1, cells), "xatol": 1e-2}
+            matrix = networks.gram(blocks.rows([row])).toarray()
+            found.append(minimize(cost, drives, (matrix, drives), "Nelder-Mead", options=options).x)
         return networks.decoded(blocks.modulation, np.array(found))
 
 
