@@ -32,6 +32,8 @@ def sigmf(folder, datatype, content, **facts):
         " (5.0e-01-1.0e+00j)\n (2.0e+00+2.5e-01j)\n",
         "0.5 - 1i\n2 + 0.25i\n",
         ",sample\n0,(0.5-1j)\n1,(2+0.25j)\n",
+        "Capture,7\nI,Q,note\nV,V,\n0.5,-1,first\n2,0.25,\n",
+        "sample,note\n0.5-1j,first\n2+0.25j,second\n",
     ],
 )
 def test_tables_as_people_save_them(text, write):
@@ -60,6 +62,11 @@ def test_every_container_gives_the_same_samples(tmp_path):
         (lambda folder, write: write(b"\x93NUMPY\x01\x00", "a.npy"), "truncated"),
         (lambda folder, write: write("1,2\n3,4\n5\n", "a.csv"), "line 3.*truncated"),
         (lambda folder, write: write("1,2\nnan,4\n", "a.csv"), "line 2.*finite"),
+        (lambda folder, write: write("n/a,2\n3,4\n", "a.csv"), "line 1.*n/a"),
+        (lambda folder, write: write("about 1,2\n3,4\n", "a.csv"), "line 1.*about"),
+        (lambda folder, write: write("sample\n(0.5)\n3\n", "a.csv"), r"line 2.*\(0.5\)"),
+        (lambda folder, write: write("1\n#DIV/0!\n3\n", "a.csv"), "line 2.*DIV"),
+        (lambda folder, write: write("I,Q\n1,\n3,\n", "a.csv"), "line 2"),
         (lambda folder, write: write("1,2,3\n4,5,6\n", "a.csv"), "3 columns"),
         (lambda folder, write: sigmf(folder, "cf32_le", bytes(16), **{"core:sha512": "0"}), "checksum"),
         (lambda folder, write: sigmf(folder, "cf32_le", bytes(16), **{"core:num_channels": 2}), "several channels"),

@@ -157,3 +157,30 @@ def test_the_command_gives_a_tour_and_starts_from_it(write, tmp_path):
 def test_the_command_names_what_cannot_be_met(write):
     done = run("solve", write(LP.replace(">= 1e0", ">= 50")), "--time-limit", 0.1)
     assert done.returncode == 3 and "NOT FEASIBLE" in done.stdout and "bound (off by" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Week 12\n\n;Mon;Tue;Wed\nAda;4;1,5;3\nBo;2;0;5\n", {"Ada": "Wed", "Bo": "Tue"}),
+        ("who,Mon,Tue,Wed\nAda,4,1.5,3\nBo,2,0,5\n", {"Ada": "Wed", "Bo": "Tue"}),
+        ("Mon,Tue,Wed\n4,1.5,3\n2,0,5\n", {0: "Wed", 1: "Tue"}),
+        (",1,2,3\n7,4,1.5,3\n8,2,0,5\n", {"7": "3", "8": "2"}),
+        ("Ada 4 1.5 3\nBo 2 0 5\n", {"Ada": 2, "Bo": 1}),
+        ("n/a,1.5,3\n2,0,5\n", "line 1.*n/a"),
+        ("4,x,3\n2,0,5\n", "line 1.*'x'"),
+        ("who,1,2,3\nAda,4,1.5,3\nBo,2,0,5\n", "header or costs"),
+    ],
+)
+def test_a_table_of_costs_with_names(text, answer, write):
+    if isinstance(answer, str):
+        with pytest.raises(hw.FormatError, match=answer):
+            hw.read(write(text), "assignment")
+    else:
+        assert hw.solve(hw.read(write(text), "assignment")).answer == answer
+
+
+def test_a_start_whose_columns_were_moved(write):
+    problem = hw.read(write("region,neighbor\nWA,NT\nNT,SA\nSA,Q\n", "map.csv"), "coloring")
+    start = write("note;Value;Variable\nwest;1;WA\n;0;NT\n;1;SA\n;0;Q\n", "start.csv")
+    assert hw.solve(problem, start=start, reads=1, sweeps=0).answer == [["NT", "Q"], ["WA", "SA"]]

@@ -70,6 +70,7 @@ def _debounce_interrupts() -> None:
 
 def main() -> None:
     _debounce_interrupts()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
     try:
         status = app(standalone_mode=False, prog_name="hwanneal")

@@ -13,7 +13,8 @@ def samples_from(option: str, text: str) -> Any:
     """Numbers with commas between them, such as 1,0.5-0.2j; or a file of them."""
     import numpy as np
 
-    from hwanneal.mlse.recordings import as_complex, read_recording
+    from hwanneal.mlse.recordings import read_recording
+    from hwanneal.mlse.sample_tables import as_complex
 
     numbers = [
         as_complex(field) for field in text.strip("[] ").split(";" if ";" in text else "," if "," in text else None)

@@ -32,7 +32,7 @@ _STOPS = {
     "bound": "no answer can be better",
 }
 NOT_FEASIBLE = 3  # the exit status
-_SHOWN_VIOLATIONS = 8
+_SHOWN_VIOLATIONS, _SHOWN_VALUES = 8, 30
 
 
 def solve(
@@ -120,15 +120,25 @@ def solve_in_view(problem: "hw.Problem", quiet: bool, **options: Any) -> "Soluti
         return hw.solve(problem, progress=report, **options)
 
 
+def _shown_values(solution: "Solution") -> list[Any]:
+    problem = solution.problem
+    if hasattr(problem, "cities"):
+        return list(solution.answer)
+    if problem.kind == "integer program":
+        others = [] if solution.values.all() else ["(others 0)"]
+        return [f"{label}={value}" for label, value in solution.answer.items() if value] + others
+    values = solution.values[: _SHOWN_VALUES + 1].tolist()
+    if hasattr(problem, "places"):
+        values = [problem.places[place] for place in values]
+    is_named = len(problem) and isinstance(problem.labels[0], str)
+    return [f"{label}={value}" for label, value in zip(problem.labels, values, strict=False)] if is_named else values
+
+
 def summary(name: str, solution: "Solution", target: float | None = None) -> str:
     problem, plan = solution.problem, solution.plan
     shortfall = 0 if target is None else (solution.objective - target) * (1 if solution.sense == "min" else -1)
     missed = ", target not reached" if shortfall > 0 and solution.stopped_by != "target" else ""
-    shown = solution.answer if hasattr(problem, "cities") else solution.values.tolist()
-    if problem.kind == "integer program":
-        shown = [f"{label}={value}" for label, value in solution.answer.items() if value] + ["(others 0)"] * (
-            not solution.values.all()
-        )
+    shown = _shown_values(solution)
     verdict = (
         "NOT FEASIBLE" if not solution.feasible else "optimal" if solution.stopped_by == "bound" else "the best found"
     )
@@ -140,7 +150,8 @@ def summary(name: str, solution: "Solution", target: float | None = None) -> str
         "method": f"{plan.method}: {plan.regime}{' regime' * (' ' not in plan.regime)}, {schedule}",
         "effort": f"{effort}; {plan.kernel}",
         "time": f"{solution.seconds:.3g} s ({_STOPS[solution.stopped_by]}{missed})",
-        "values": " ".join(map(str, shown[:30])) + " ... (all with --output or --json)" * (len(shown) > 30),
+        "values": " ".join(map(str, shown[:_SHOWN_VALUES]))
+        + " ... (all with --output or --json)" * (len(shown) > _SHOWN_VALUES),
         **({} if solution.unpolished is None else {"network": f"{solution.unpolished:.15g} before any polish"}),
         "objective": f"{solution.objective:.15g} ({solution.sense}imized; {verdict})",
     }

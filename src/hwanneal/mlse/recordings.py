@@ -13,19 +13,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hwanneal.support.text import FormatError, Numbers, Row, Text, as_number, read_bytes
+from hwanneal.mlse.sample_tables import read_sample_table
+from hwanneal.support.text import FormatError, read_bytes
 
 _DATATYPE = re.compile(r"([cr])(f32|f64|i32|i16|u32|u16|i8|u8)(_le|_be)?")
-_RAW = {
+_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
+    ".npy": "npy",
     **dict.fromkeys((".cf32", ".fc32", ".cfile", ".c64", ".complex64", ".raw", ".iq", ".bin", ".dat", ""), "cf32_le"),
     **dict.fromkeys((".ci16", ".cs16", ".sc16"), "ci16_le"),
     **dict.fromkeys((".ci8", ".cs8"), "ci8"),
     ".cu8": "cu8",
     ".f32": "rf32_le",
 }
-_COLUMNS = {"real": ("i", "re", "real", "inphase"), "imaginary": ("q", "im", "imag", "imaginary", "quadrature")}
-_SPACED_PART = re.compile(rb" ([-+]) (?=[\d.,eE+-]+[ijIJ])")  # as in `1 - 2i`
-_SINGLES = ("sample", "samples", "value", "values", "tap", "taps", "symbol", "symbols", "received")
 
 
 class Recording(NamedTuple):
@@ -73,15 +73,7 @@ def open_recording(path: Path, format: str | None = None) -> Recording:
     suffix = path.suffix.lower()
     if format is None:
         is_sigmf = suffix.startswith(".sigmf") or (not path.exists() and Path(f"{path}.sigmf-meta").exists())
-        format = (
-            "sigmf"
-            if is_sigmf
-            else "npy"
-            if suffix == ".npy"
-            else "csv"
-            if suffix in (".csv", ".tsv", ".txt")
-            else _RAW.get(suffix)
-        )
+        format = "sigmf" if is_sigmf else _FORMATS.get(suffix)
     readers = {"sigmf": _sigmf, "npy": _npy, "csv": _csv}
     if format is None or not (format.lower() in readers or _DATATYPE.fullmatch(format.lower())):
         raise FormatError(
@@ -131,8 +123,9 @@ def _sigmf(path: Path) -> Recording:
                 )
         else:
             base = re.sub(r"(?i)\.sigmf-(meta|data)$", "", str(path))
-            meta = json.loads(read_bytes(Path(f"{base}.sigmf-meta")))
-            data = path.with_name(Path(meta["global"].get("core:dataset", f"{base}.sigmf-data")).name)
+            cased = str.upper if path.suffix.isupper() else str.lower
+            meta = json.loads(read_bytes(Path(base + cased(".sigmf-meta"))))
+            data = path.with_name(Path(meta["global"].get("core:dataset", base + cased(".sigmf-data"))).name)
             offset, size = 0, data.stat().st_size
         return _described(meta, data, offset, size)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, tarfile.TarError) as error:
@@ -187,80 +180,6 @@ def _npy(path: Path) -> Recording:
     return Recording(path, "NPY", array.size // (1 + is_paired), array.dtype, 1 + is_paired, array.offset)
 
 
-def as_complex(field: str) -> complex | None:
-    """A number, or one such as `1+2j`, `(1+2j)` or `1,5 - 2i`."""
-    try:
-        return complex(
-            re.sub(
-                r"(?<=[\d.])[iI](?=\)?$)", "j", field.replace(" ", "").replace(",", ".").replace("\N{MINUS SIGN}", "-")
-            )
-        )
-    except ValueError:
-        return None
-
-
 def _csv(path: Path) -> Recording:
-    """One column, real or complex; two, in-phase and quadrature; or any, under a header that names those."""
-    text, header = Text(str(path), _SPACED_PART.sub(rb"\1", read_bytes(path))), None
-    for row in text.rows():
-        if any(as_complex(field) is not None and field.lower() != "j" for field in row.fields[-1:]) and (
-            as_complex(row.fields[0]) is not None or (header is not None and len(row.fields) > 2)
-        ):
-            break
-        header = row
-        text.skip(row)
-    head = text.peek(2)
-    width = len(head[0].fields) if head else 1
-    if width > 2 and len(head) == 1 and header is None:  # all in one row
-        values = np.array([_complex(text, head[0], field) for field in head[0].fields])
-    else:
-        columns, table = _columns(text, header, width), text.clean_table(width)
-        table = _table(text, _columns(text, header, width), width) if table is None else table[:, columns]
-        values = table[:, 0] if len(columns) == 1 else table[:, 0] + 1j * table[:, 1]
-        is_count = (
-            header is None
-            and len(columns) == 2
-            and len(table) > 3
-            and np.array_equal(np.diff(table[:, 0]), np.ones(len(table) - 1))
-        )
-        values = table[:, 1] if is_count else values
-    return Recording(path, "CSV", len(values), values.dtype, values=values if values.imag.any() else values.real)
-
-
-def _columns(text: Text, header: Row | None, width: int) -> list[int]:
-    names = (
-        [re.sub(r"\(.*\)|[^a-z]", "", name.lower()) for name in header.cells[:width]]
-        if header and len(header.fields) == width
-        else []
-    )
-    pair = [[place for place, name in enumerate(names) if name in words] for words in _COLUMNS.values()]
-    if pair[0] and pair[1]:
-        return [pair[0][-1], pair[1][-1]]
-    if width == 1 or (width == 2 and names and names[0] in ("", "n", "k", "t", "index", "time", "sample")):
-        return [width - 1]
-    if single := [place for place, name in enumerate(names) if name in _SINGLES]:
-        return single[-1:]
-    if width == 2:
-        return [0, 1]
-    raise text.error(f"it has {width} columns; name the samples' `I` and `Q` in a header, or keep only those")
-
-
-def _complex(text: Text, row: Row, field: str) -> complex:
-    value = as_complex(field)
-    if value is None or not np.isfinite(value):
-        raise text.error(f"expected a finite number, found {field[:40]!r}", row)
-    return value
-
-
-def _table(text: Text, columns: list[int], width: int) -> np.ndarray:
-    numbers, imaginary = Numbers(text), []
-    for row in text.rows():
-        if len(row.fields) != width:
-            raise text.error(
-                f"expected {width} fields, as in the first row, found {len(row.fields)}; is it truncated?", row
-            )
-        for field in (row.fields[column] for column in columns):
-            value = 0j if as_number(field) is not None else _complex(text, row, field)
-            numbers.extend(row, [field if as_number(field) is not None else f"{value.real:.17e}"])
-            imaginary.append(value.imag)
-    return (numbers.finish() + 1j * np.array(imaginary)).reshape(-1, len(columns))
+    values = read_sample_table(path)
+    return Recording(path, "CSV", len(values), values.dtype, values=values)

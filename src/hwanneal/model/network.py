@@ -78,8 +78,8 @@ class Network:
         if self.control is not None and self.control.cells != self.cells:
             raise ValueError(f"control must have {self.cells} cells, like weights; got {self.control.cells}")
         for name in ("capacitance", "conductance", *(["inertia"] if self.inertia.any() else [])):
-            if (least := getattr(self, name).min()) <= 0:
-                raise ValueError(f"{name} must be above 0 for every cell; got {least:g}")
+            if (least := getattr(self, name).min()) < 1e-150:
+                raise ValueError(f"{name} must be above 0 for every cell, and no less than 1e-150; got {least:g}")
         if self.state_limit is not None and self.inertia.any():
             raise ValueError("cells with inertia take no state_limit")
         if self.noise < 0:

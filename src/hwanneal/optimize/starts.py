@@ -10,7 +10,7 @@ import numpy as np
 
 from hwanneal.optimize.problems import Problem
 from hwanneal.optimize.reports import SOLUTION_VERSION, cell_of, plain_label
-from hwanneal.support.text import FormatError, Text, as_number, read_bytes
+from hwanneal.support.text import FormatError, Text, is_meant_as_number, read_bytes
 
 
 def as_starts(problem: Problem, start: Any) -> np.ndarray:
@@ -53,10 +53,16 @@ def _from_json(path: Path, content: bytes) -> dict[str, Any]:
 
 def _from_table(text: Text) -> dict[str, Any]:
     saved: dict[str, Any] = {}
+    name, value, width = 0, 1, 2
     for row in text.rows():
-        if not saved and (len(row.fields) != 2 or as_number(row.fields[1]) is None):
-            continue  # a title or the header
-        if len(row.fields) != 2 or row.fields[0] in saved:
+        words = [field.lower() for field in row.fields]
+        if not saved and {"variable", "value"} <= set(words):
+            name, value, width = words.index("variable"), words.index("value"), len(words)
+            continue
+        is_whole = max(name, value) < len(words) <= width
+        if not saved and not (is_whole and is_meant_as_number(words[value])):
+            continue  # a title
+        if not is_whole or row.fields[name] in saved:
             raise text.error("expected a variable that is not listed above, and its value", row)
-        saved[row.fields[0]] = text.number(row, row.fields[1])
+        saved[row.fields[name]] = text.number(row, row.fields[value])
     return saved

@@ -24,6 +24,8 @@ _TRAILING_COMMENT = re.compile(r"\s#(\s.*)?$")
 _SPACED_NUMBERS = re.compile(r"[-+\d.eE]+(,[\deE+-]+)?( +[-+\d.eE]+(,[\deE+-]+)?)+")
 _COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_CELL_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+_SPOILED = re.compile(rf"(?i)|n/?a|null|none|{_CELL_ERROR.pattern}|[^\w]*\d[\d.,]*(e[-+]?\d+)?[^\w]*")
 
 
 class FormatError(ValueError):
@@ -67,6 +69,11 @@ def all_numbers(fields: list[str]) -> bool:
     return all(as_number(field) is not None for field in fields)
 
 
+def is_meant_as_number(field: str) -> bool:
+    """A number, or what stands in for one: an empty cell, `n/a`, `#DIV/0!`, `(1.5)`. No title is made of those."""
+    return as_number(field) is not None or bool(_SPOILED.fullmatch(field))
+
+
 def _separator_of(line: str) -> str | None:
     line = re.sub(r'"[^"]*"', "0", line)
     for separator in ";\t|":
@@ -106,7 +113,7 @@ class Text:
         stream.seek(position)
         for raw in stream:
             line = unicodedata.normalize("NFC", raw.decode(errors="backslashreplace"))
-            if line.strip() and not line.lstrip().startswith(self.comments):
+            if line.strip() and (not line.lstrip().startswith(self.comments) or _CELL_ERROR.match(line)):
                 yield position, (_TRAILING_COMMENT.sub("", line) if "#" in line else line).rstrip("\n")
             position += len(raw)
 

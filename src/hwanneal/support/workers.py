@@ -9,6 +9,7 @@ import contextlib
 import pickle
 import secrets
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -95,11 +96,12 @@ class Workers:
             return work(shared, *arguments)
         options = {"pure": False} if self.is_dask else {}
         future = self.executor.submit(_on_worker, _version(), work, shared, pickle.dumps(arguments), **options)
+        done = threading.Event()  # Dask's own timeout can end in neither a result nor a TimeoutError
+        future.add_done_callback(lambda _: done.set())
         while is_wanted():
             try:
-                return future.result(_POLL)
-            except TimeoutError:
-                continue
+                if done.wait(_POLL):
+                    return future.result()
             except (concurrent.futures.BrokenExecutor, concurrent.futures.CancelledError) as error:
                 raise ValueError(f"the executor has lost its workers ({error!r})") from None
         future.cancel()

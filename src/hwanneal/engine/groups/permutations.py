@@ -45,7 +45,7 @@ def kronecker(terms: Sequence[tuple[np.ndarray, np.ndarray]], costs: np.ndarray)
     return Kronecker(
         sparse_rows(outers / peak),
         (outers / peak).mean(axis=1).reshape(-1, size).astype(np.float32),
-        np.ascontiguousarray(inners * (peak / scale), np.float32),
+        np.ascontiguousarray(inners * peak / scale, np.float32),
         _centered(costs) / scale,
     )
 

@@ -27,10 +27,16 @@ def anneal_permutation(network: Kronecker, attempt: Attempt, self_feedback: floa
     return annealing.winners()
 
 
+def _names(what: str, names: Any, count: int) -> Any:
+    if names is not None and not len(set(names)) == len(names) == count:
+        raise ValueError(f"the {what} need {count} different names; got {len(set(names))} among {len(names)}")
+    return range(count) if names is None else list(names)
+
+
 class Assignment(ConstrainedProblem):
     """Minimize `sum(costs[i, p[i]])`. An item's value is its place, from 0; there may be more places than items.
 
-    The polish is SciPy's exact method, so a polished answer is optimal.
+    `items` and `places` are their names in the `answer`. The polish is SciPy's exact method, so it ends optimal.
 
     >>> import hwanneal as hw
     >>> hw.solve(hw.Assignment([[4, 1, 3], [2, 0, 5], [3, 2, 2]])).values.tolist()
@@ -39,14 +45,18 @@ class Assignment(ConstrainedProblem):
 
     kind, neurons = "assignment", "row-and-column groups"
 
-    def __init__(self, costs: Any, *, sense: str = "min") -> None:
+    def __init__(self, costs: Any, *, sense: str = "min", items: Any = None, places: Any = None) -> None:
         self.costs, self.sense = real_array("costs", costs).copy(), one_of("sense", sense, ("min", "max"))
         if self.costs.ndim != 2 or not 1 <= len(self.costs) <= self.costs.shape[1] <= MOST_ITEMS:
             raise ValueError(
                 f"costs must have a row for each item, and as many columns or more, up to {MOST_ITEMS:,}; got "
                 f"shape {self.costs.shape}"
             )
-        self.labels, self.most = range(len(self.costs)), self.costs.shape[1] - 1
+        self.labels, self.places = (
+            _names("items", items, len(self.costs)),
+            _names("places", places, self.costs.shape[1]),
+        )
+        self.most = self.costs.shape[1] - 1
         self.sweep_work = 10 * self.costs.shape[1] ** 2
 
     @property
@@ -56,11 +66,14 @@ class Assignment(ConstrainedProblem):
     def evaluate(self, values: np.ndarray) -> float:
         return float(self.costs[np.arange(len(values)), values].sum())
 
+    def answer(self, values: np.ndarray) -> Any:
+        return {item: self.places[place] for item, place in zip(self.labels, values.tolist(), strict=True)}
+
     def shortfalls(self, values: np.ndarray) -> np.ndarray:
         return np.maximum(np.bincount(values) - 1, 0)
 
     def constraint_name(self, index: int) -> str:
-        return f"place {index} holds one item at most"
+        return f"place {self.places[index]} holds one item at most"
 
     def draw(self, axes: Any, values: np.ndarray) -> None:
         axes.imshow(self.costs, "Blues", aspect="auto")

@@ -99,7 +99,7 @@ class IntegerProgram(ConstrainedProblem):
         sizes, limits = abs(self.limits.matrix), self.limits
         ends = np.minimum(abs(limits.lower), abs(limits.upper))
         ends[np.isinf(ends)] = 0
-        sizes.data = 1 / sizes.data
+        sizes.data = 1 / np.maximum(sizes.data, 1e-300)
         least = 1 / np.maximum(sizes.max(axis=1).toarray().ravel(), 1e-300) if sizes.nnz else np.inf
         return np.minimum(1e-8 + 1e-6 * ends, np.maximum(1e-5 * least, 1e-14 * ends))
 

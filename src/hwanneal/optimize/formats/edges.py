@@ -13,8 +13,8 @@ from hwanneal.optimize.terms import Terms, labelled_terms
 from hwanneal.support.text import Numbers, Row, Text, all_numbers, as_number
 
 _HEADINGS = (
-    r"source|src|from|u|i|row|head|start|origin|first|(node|vertex|var|variable|v|id|n)[1a]|(source|from)(node|id)",
-    r"target|dst|dest|to|v|j|col|column|tail|end|destination|second|(node|vertex|var|variable|v|id|n)[2b]|(target|to)(node|id)",
+    r"source|src|from|u|i|row|head|start|origin|first|node|region|country|(node|vertex|var|variable|v|id|n)[1a]|(source|from)(node|id)",
+    r"target|dst|dest|to|v|j|col|column|tail|end|destination|second|neighbou?r|(node|vertex|var|variable|v|id|n)[2b]|(target|to)(node|id)",
     r"weights?|w|value|val|cost|bias|coupling|coefficient|coeff?|strength|capacity|distance|q|j|[wqj]ij",
 )
 
