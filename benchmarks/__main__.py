@@ -7,7 +7,18 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before any peer loads
 
-from benchmarks import beyond, cellular, chip, constrained, limits, overheads, receiver, simulator, time_to_target  # noqa: E402
+from benchmarks import (  # noqa: E402
+    beyond,
+    cellular,
+    chip,
+    constrained,
+    features,
+    limits,
+    overheads,
+    receiver,
+    simulator,
+    time_to_target,
+)
 
 SECTIONS = {
     "speed": time_to_target.against_annealers,
@@ -33,6 +44,7 @@ SECTIONS = {
     "mismatch": chip.mismatch,
     "cluster": beyond.cluster,
     "stored-image": beyond.stored_image,
+    "features": features.tenfold,
     "gpu": beyond.card,
 }
 

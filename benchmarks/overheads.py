@@ -65,7 +65,7 @@ def start_up(_):
 
 
 # A child's own high-water mark: the operating system's figure for it would start from this process's.
-_MEASURED = """
+MEASURED = """
 import atexit, runpy, sys
 atexit.register(lambda: print(next(l for l in open("/proc/self/status") if "VmHWM" in l), file=sys.stderr))
 runpy.run_module("hwanneal", run_name="__main__")
@@ -84,7 +84,7 @@ def large_file(_):
             began = time.perf_counter()
             hw.read(path)
             reading = time.perf_counter() - began
-            command = [sys.executable, "-c", _MEASURED, "solve", path, "--threads", "2", "--json", *options]
+            command = [sys.executable, "-c", MEASURED, "solve", path, "--threads", "2", "--json", *options]
             done = subprocess.run(command, check=True, capture_output=True, text=True)
         answer, megabytes = json.loads(done.stdout), int(done.stderr.split()[-2]) * 1024 / 1e6
         times = map(tables.duration, (reading, answer["seconds"]))

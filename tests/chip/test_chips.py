@@ -150,3 +150,9 @@ def test_the_commands(write, tmp_path):
 def test_without_ngspice_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "apt install ngspice" in refusal("chip", "run")
+
+
+def test_the_command_says_how_many_bits_are_enough(write):
+    """With 2 bits the weights of 1 round to 0, and nothing then places their nodes."""
+    ring = write("8 8\n" + "".join(f"{k} {k % 8 + 1} {3 if k % 2 else 1}\n" for k in range(1, 9)))
+    assert "From 5 bits on" in run("chip", "yield", ring, "--bits", "2,5,8", "--seed", 1, check=True).stdout

@@ -184,3 +184,9 @@ def test_a_start_whose_columns_were_moved(write):
     problem = hw.read(write("region,neighbor\nWA,NT\nNT,SA\nSA,Q\n", "map.csv"), "coloring")
     start = write("note;Value;Variable\nwest;1;WA\n;0;NT\n;1;SA\n;0;Q\n", "start.csv")
     assert hw.solve(problem, start=start, reads=1, sweeps=0).answer == [["NT", "Q"], ["WA", "SA"]]
+
+
+def test_an_lp_file_with_a_long_objective_needs_no_suffix(write):
+    names = [f"x{number}" for number in range(10_000)]
+    text = f"Minimize\n{' + 2 '.join(names)}\nSubject To\nx0 + x1 >= 1\nBinary\n{' '.join(names)}\nEnd\n"
+    assert len(hw.read(write(text))) == 10_000

@@ -48,6 +48,11 @@ class Study:
             ["bits  mismatch  offset  anneal  success     95% interval      error        95% interval", *lines]
         )
 
+    def enough_bits(self, exact: Row) -> int | None:
+        """The fewest from which no row's error is clearly above that of `exact`, a row with very many."""
+        too_few = max((row.bits for row in self.rows if row.error_low > exact.error_high), default=0)
+        return min((row.bits for row in self.rows if row.bits > too_few), default=None)
+
     def as_json(self) -> str:
         return json.dumps(
             {

@@ -87,6 +87,8 @@ def main() -> None:
         # Typer has moved its usage errors between packages; all of them can word themselves.
         if not hasattr(error, "format_message"):
             raise
+        if not error.format_message():  # it has printed the help instead
+            sys.exit(2)
         _refuse(error.format_message(), 2)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is done
     gc.freeze()  # spares the collection at exit

@@ -211,7 +211,18 @@ def yields(
         study = hw.chip.study(
             job.subject, chip, progress=lambda share: show(time.perf_counter() - began, share, ""), **settings
         )
+        is_about_bits = not json and 1 < len(study.rows) == len({row.bits for row in study.rows})
+        settings |= {"bits": 32, "seed": study.seed}
+        exact = hw.chip.study(job.subject, chip, **settings).rows if is_about_bits else []
     print(study.as_json() if json else f"{job.name} on the chip {study.chip!r}, seed {study.seed}\n{study}")
+    for row in exact:
+        bits_needed = study.enough_bits(row)
+        print(f"Exact weights give {row.success:.1%} success and an error of {row.error:.2e}.", end=" ")
+        print(
+            f"From {bits_needed} bits on, the error is no higher, within sampling error."
+            if bits_needed
+            else "More bits would lower it."
+        )
     if output is not None:
         study.save(output)
     if plot is not None:

@@ -12,7 +12,7 @@ from hwanneal.model.couplings import Sparse, row_span
 from hwanneal.support.compiling import inlined, kernel
 
 _WINDOW = 4096  # cells are reordered only among this many neighbors, which keeps a lattice's locality
-_CACHED_CELLS, _AHEAD = 200_000, 64  # past this many cells, outputs are fetched this many links ahead
+_CACHED_CELLS, _AHEAD = 60_000, 64  # past this many cells, outputs are fetched this many links ahead
 _COLORS, _LENGTHS = 16, 64  # higher colors share the last class, and so do longer rows
 
 
@@ -27,8 +27,8 @@ class SparseWiring(NamedTuple):
 
     @property
     def work(self) -> int:
-        """Roughly the processor cycles of one sweep."""
-        return 2 * (len(self.links) - _AHEAD) + 12 * len(self.order)
+        """Roughly the processor cycles of one sweep; three times as many where the cells outgrow the cache."""
+        return (2 * (len(self.links) - _AHEAD) + 12 * len(self.order)) * (3 if len(self.order) > _CACHED_CELLS else 1)
 
     @property
     def lanes(self) -> int:

@@ -16,7 +16,9 @@ _MARKS = {
     "tsplib": rb"(?im)^\W*(node_coord_section|edge_weight_section|edge_weight_type)\b",
     "dimacs": rb"(?im)^\W*p[\s,;|\"]+(edges?|col)[\s,;|\"]+\d",
     "lp": rb"(?ims)^\s*(minimi[sz]e|maximi[sz]e|min|max)\b.*"
-    rb"^\s*(subject\s+to|such\s+that|s\.t\.|st|bounds|binary|binaries|generals?)\s*:?\s*$",
+    # The second way is for an objective that fills all that is searched.
+    rb"(^\s*(subject\s+to|such\s+that|s\.t\.|st|bounds|binary|binaries|generals?)\s*:?\s*$"
+    rb"|(\s[-+] [\d.]* ?[a-z_][^\s,]*){3})",
 }
 _SUFFIXES = {
     ".lp": "lp",

@@ -224,7 +224,8 @@ def _program(text: Text, model: _Model, sense: str) -> IntegerProgram:
             least[place], most[place] = max(least[place], 0), min(most[place], 1)
         elif place not in model.kinds and not (least[place] == most[place] and least[place].is_integer()):
             raise text.error(
-                f"the variable {labels[place]!r} is continuous; only those under `General` or `Binary` can be solved"
+                f"the variable {labels[place]!r} is continuous, which cannot be solved; if whole numbers will do, "
+                "list it under `General` and give it `Bounds`"
             )
     program = IntegerProgram(
         [model.costs[place] for place in places],
