@@ -15,6 +15,7 @@ from benchmarks import (  # noqa: E402
     features,
     limits,
     overheads,
+    quality,
     receiver,
     simulator,
     time_to_target,
@@ -23,6 +24,7 @@ from benchmarks import (  # noqa: E402
 SECTIONS = {
     "speed": time_to_target.against_annealers,
     "dense": time_to_target.against_all,
+    "quality": quality.against_time,
     "half-second": limits.half_second,
     "ten-seconds": limits.ten_seconds,
     "threads": overheads.threads,

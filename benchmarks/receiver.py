@@ -62,9 +62,9 @@ def floors(options):
         )
 
 
-def signal(length, modulation, symbols, is_complex, ebn0=7.2):
+def signal(length, modulation, symbols, is_complex, seed, ebn0=7.2):
     """One long block, through random taps."""
-    rng = np.random.default_rng(length)
+    rng = np.random.default_rng([length, seed])
     taps = rng.normal(size=length) + (1j * rng.normal(size=length) if is_complex else 0)
     taps, points = taps / np.linalg.norm(taps), hw.mlse.constellation(modulation)
     real, imaginary = rng.normal(0, (10 ** (-ebn0 / 10) / np.log2(len(points)) / 2) ** 0.5, (2, symbols + length - 1))
@@ -76,10 +76,16 @@ def rate(call, symbols):
     return symbols / tables.best_time(call, 3) / 1e6
 
 
+def own_rate(method, length, modulation, is_complex, symbols=100_000):
+    """Over many channels, since the network works longer on those with nulls."""
+    signals = [signal(length, modulation, symbols, is_complex, seed) for seed in range(20)]
+    return rate(lambda: [hw.mlse.detect(*each, modulation, method, threads=1) for each in signals], 20 * symbols)
+
+
 def speeds(_):
     from optic.comm.modulation import mlse
 
-    symbols, few = 500_000, 20_000
+    few = 20_000
     tables.header("modulation", "taps", "OptiCommPy", "viterbi", "network", "viterbi's ratio", "network's ratio")
     for modulation, length, is_complex in (
         ("bpsk", 2, 0),
@@ -89,12 +95,9 @@ def speeds(_):
         ("bpsk", 10, 1),
         ("qpsk", 5, 1),
     ):
-        received, taps = signal(length, modulation, symbols, is_complex)
+        received, taps = signal(length, modulation, few, is_complex, 0)
         theirs = rate(partial(mlse, received[:few], taps, hw.mlse.constellation(modulation).astype(taps.dtype)), few)
-        ours = [
-            rate(partial(hw.mlse.detect, received, taps, modulation, name, threads=1), symbols)
-            for name in ("viterbi", "network")
-        ]
+        ours = [own_rate(name, length, modulation, is_complex) for name in ("viterbi", "network")]
         rates = (f"{value:.3g}" for value in (theirs, *ours))
         tables.row(
             modulation,
@@ -105,9 +108,7 @@ def speeds(_):
     print()
     tables.header("taps, QPSK", "network", "nanoseconds a symbol and tap")
     for length in (10, 20, 40, 100, 200, 400):
-        own = rate(
-            partial(hw.mlse.detect, *signal(length, "qpsk", symbols, True), "qpsk", "network", threads=1), symbols
-        )
+        own = own_rate("network", length, "qpsk", True, 30_000)
         tables.row(length, f"{own:.3g}", f"{1000 / own / length:.1f}")
 
 
