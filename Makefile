@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/has-solver
 	$(BIN)/hwanneal demo
@@ -15,6 +15,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: .venv/has-solver
+	$(BIN)/python docs/make_api.py
 
 # make benchmark DATA=folder [GF180=file] [SECTIONS="speed small"]
 benchmark: .venv/has-bench .venv/has-cluster $(if $(filter gpu,$(SECTIONS)),.venv/has-gpu) $(if $(filter dense gpu,$(or $(SECTIONS),dense)),.venv-dense/ready)

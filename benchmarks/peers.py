@@ -32,9 +32,12 @@ def _openjij(bqm, sweeps, reads, sparse=True):
     return np.mean(samples.info["list_exec_times"]) / 1e6, bqm.energies(samples)
 
 
+ANNEALERS = {"dwave-samplers": _dwave, "OpenJij": _openjij}
+
+
 def annealer_trials(bqm, seconds):
     """About `seconds` of reads from each annealer at each run length that it can afford."""
-    peers = {"dwave-samplers": _dwave, "OpenJij": _openjij}
+    peers = dict(ANNEALERS)
     if bqm.num_interactions > bqm.num_variables**2 / 8 and _openjij(bqm, 100, 2, False)[0] < _openjij(bqm, 100, 2)[0]:
         peers["OpenJij"] = lambda *arguments: _openjij(*arguments, sparse=False)
     for peer, sample in peers.items():

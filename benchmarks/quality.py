@@ -19,14 +19,16 @@ def expected_best(energies, reads):
     return -np.diff(none_below) @ np.sort(energies)
 
 
-def peer_curve(trials):
-    """At each limit, and at each run length's own time, the run length that does best."""
-    times = sorted({*LIMITS, *(each.seconds for each in trials if LIMITS[0] < each.seconds < LIMITS[-1])})
-    return {
-        limit: min(expected_best(each.energies, limit // each.seconds) for each in trials if each.seconds <= limit)
-        for limit in times
-        if limit >= min(each.seconds for each in trials)
-    }
+def peer_curve(bqm, sample, reads):
+    """At each limit, one read that fills it; or several shorter ones, if they do better."""
+    per_sweep, trials, curve = sample(bqm, 100, 3)[0] / 100, [], {}
+    for limit in LIMITS:
+        sweeps = max(round(limit / per_sweep), 1)
+        seconds, energies = sample(bqm, sweeps, reads)
+        per_sweep = seconds / sweeps
+        trials.append((seconds, energies))
+        curve[seconds] = min(expected_best(found, max(seconds // each, 1)) for each, found in trials)
+    return curve
 
 
 def our_curve(bqm, seeds):
@@ -41,13 +43,13 @@ def our_curve(bqm, seeds):
 
 def against_time(options):
     panels = new_grid("", len(FILES), len(FILES), (3.6, 3.3))
-    tables.header("file, after 1 s", "dwave-samplers", "OpenJij", "hwanneal")
+    repeats = max(round(20 * options.effort), 2)
+    tables.header("file, after 1 s", *peers.ANNEALERS, "hwanneal")
     for axes, (name, kind) in zip(panels, FILES.items(), strict=True):
         bqm, best = instances.from_file(options.data, f"maxcut/{name}")
         best_cut = instances.best_known(options.data)[f"maxcut/{name}"]
-        trials = list(peers.annealer_trials(bqm, 8 * options.effort))
-        curves = {peer: peer_curve([t for t in trials if t.peer == peer]) for peer in ("dwave-samplers", "OpenJij")}
-        curves["hwanneal"], ends = our_curve(bqm, range(10)), []
+        curves = {peer: peer_curve(bqm, sample, repeats) for peer, sample in peers.ANNEALERS.items()}
+        curves["hwanneal"], ends = our_curve(bqm, range(repeats)), []
         for (label, curve), style in zip(curves.items(), ("C7s-", "C1^-", "C0o-"), strict=True):
             gaps = 100 * (np.array(list(curve.values())) - best) / 2 / best_cut
             axes.plot(list(curve), gaps, style, label=label, markersize=4)

@@ -42,7 +42,7 @@ def test_verdicts(experiment):
 def test_the_report_shows_every_plot_and_says_what_was_not_run(tmp_path):
     chosen, folder = ("edges", "Neurons", "synapses"), tmp_path / "new" / "report"
     done = run("reproduce", *chosen, "--quick", "--json", "--output", folder, env=os.environ | {"PATH": ""}, check=True)
-    records, page = json.loads(done.stdout), (folder / "report.html").read_text(encoding="utf-8")
+    records, page = json.loads(done.stdout)["experiments"], (folder / "report.html").read_text(encoding="utf-8")
     assert [(each["chapter"], each["verdict"]) for each in records] == [
         (2, "holds"),
         (4, "holds in part"),

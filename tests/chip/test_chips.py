@@ -143,6 +143,7 @@ def test_the_commands(write, tmp_path):
     )["rows"]
     assert [row["bits"] for row in rows] == [2, 3, 4, 5] and rows[-1]["success"] == 1
     assert "-15 -10 -5" in run("chip", "fit", graph, check=True).stdout
+    assert json.loads(run("chip", "fit", graph, "--json", check=True).stdout)["codes"] == [-15, -10, -5]
     chip = write(run("chip", "describe", "--chip", "thesis", check=True).stdout, "mine.toml")
     assert ".tran" in run("chip", "netlist", "--channel", "two-ray", "--chip", chip, check=True).stdout
 

@@ -109,3 +109,8 @@ def test_one_command_runs_and_compares(tmp_path):
     assert run_deck((tmp_path / "deck.cir").read_text())["q0"][-1] == pytest.approx(
         2.5 + 2.5 * report["word"][0], abs=0.1
     )
+
+
+def test_the_bench_command():
+    (reading, *_) = json.loads(run("chip", "bench", "Limiter", "--json", check=True).stdout)["readings"]
+    assert reading["bench"] == "limiter" and reading["passes"] and reading["error"] < 0.05

@@ -97,6 +97,11 @@ def test_long_channels_with_little_noise_come_out_clean(method, modulation, leng
     assert np.array_equal(detect(received, taps, modulation, method), sent)
 
 
+def test_the_m_algorithm_keeps_paths_apart_for_all_of_a_long_channel():
+    (point,) = ber("rayleigh:100", "qpsk", 7.1, "m-algorithm:paths=64", errors=10**6, bits=2e5, seed=1).points
+    assert point.bound < point.rate < 1.6 * point.bound
+
+
 @pytest.mark.parametrize(("channel", "ebn0"), [("two-ray", 7), ("proakis-b", 9), ("gaussian:10", 7.3)])
 def test_the_network_comes_near_viterbi(channel, ebn0):
     exact, network = ber(channel, ebn0=ebn0, methods=["viterbi", "network"], errors=10**6, bits=6e5, seed=2).points

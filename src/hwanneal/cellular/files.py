@@ -109,6 +109,7 @@ def _template_lines(template: Template) -> list[str]:
 
 
 def save_template(template: Job, path: str | os.PathLike[str]) -> None:
+    """Write a template or a program as a file that `template` reads."""
     if not isinstance(template, Job):
         raise TypeError(f"template must be a Template or a Program; got a {type(template).__name__}")
     check_writable(Path(path))

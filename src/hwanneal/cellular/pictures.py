@@ -137,6 +137,7 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 def read_frames(path: str | os.PathLike[str]) -> Iterator[np.ndarray]:
+    """`read_image` for each frame of a GIF, TIFF or the like, one at a time."""
     return (cell_values(str(path), pixels) for pixels in Frames(path))
 
 

@@ -49,6 +49,7 @@ class Result:
 
     @property
     def settled(self) -> bool:
+        """Whether the `status` is settled."""
         return self.status == "settled"
 
     @functools.cached_property

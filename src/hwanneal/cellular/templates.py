@@ -137,6 +137,7 @@ class Template:
             raise ValueError(f"A, B and other weights must have the same number of axes; got {sorted(self._all_axes)}")
 
     def replace(self, **changes: Any) -> "Template":
+        """A copy with other values for some arguments."""
         return dataclasses.replace(self, **changes)
 
     @functools.cached_property

@@ -73,6 +73,7 @@ class Chip:
             raise TypeError("name must be text, and process a Process")
 
     def replace(self, **changes: Any) -> "Chip":
+        """A copy with other values for some keys."""
         return dataclasses.replace(self, **changes)
 
     @property
@@ -115,6 +116,7 @@ class Chip:
         return "\n".join([*lines, *(f"{name} = {as_toml(value)}" for name, value in self.process.parameters)]) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a chip file."""
         check_writable(Path(path))
         write_whole(Path(path), self.as_text().encode())
 

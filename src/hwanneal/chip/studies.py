@@ -33,6 +33,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
+    """A `Row` for each combination of settings. Printed, it is a table."""
+
     chip: str
     seed: int
     rows: list[Row]

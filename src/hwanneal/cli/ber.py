@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import hwanneal as hw
-from hwanneal.cli.options import Quiet, Scheduler, Threads
+from hwanneal.cli.options import Json, Quiet, Scheduler, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
 from hwanneal.cli.signals import METHOD_HELP, MODULATION_HELP, is_name, samples_from
 from hwanneal.cli.text import parse_range
@@ -34,7 +34,7 @@ def ber(
     scheduler: Scheduler = None,
     output: Annotated[Path | None, Option(help="Write the points: JSON if it ends in .json, else CSV.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the curves: .png, .svg or .pdf.")] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Measure bit error rates. Ctrl-C stops early with the points so far."""

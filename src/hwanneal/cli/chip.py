@@ -1,6 +1,5 @@
 """`hwanneal chip` and its commands."""
 
-import json as json_module
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,9 +20,9 @@ from hwanneal.cli.chip_sources import (
     chip_of,
     job_of,
 )
-from hwanneal.cli.options import Quiet, Scheduler, Threads
+from hwanneal.cli.options import Json, Quiet, Scheduler, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
-from hwanneal.cli.text import labelled_lines, parse_range
+from hwanneal.cli.text import json_report, labelled_lines, parse_range
 from hwanneal.support.files import check_distinct, check_writable, write_whole
 from hwanneal.support.plots import check_plot_path
 from hwanneal.support.workers import connected
@@ -42,7 +41,6 @@ Mismatch = Annotated[int | None, Option(help="A seed, for random errors in the t
 Zeroing = Annotated[bool, Option(help="Cancel each neuron's offset during reset.")]
 Interface = Annotated[bool, Option("--interface", help="Add an array's weight registers and output latches.")]
 Plot = Annotated[Path | None, Option(help="Draw it: .png, .svg or .pdf.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def _check_outputs(inputs: list[Any], output: Path | None, plot: Path | None = None) -> None:
@@ -138,11 +136,7 @@ def run(
     }
     if found.power is not None and found.energy is not None:
         lines |= {"power": f"{1e3 * found.power:.3g} mW", "energy": f"{1e6 * found.energy:.3g} uJ an answer"}
-    print(
-        json_module.dumps({"format": "hwanneal-verification", "version": 1, **report})
-        if json
-        else labelled_lines(lines)
-    )
+    print(json_report("verification", report) if json else labelled_lines(lines))
     if output is not None:
         _emit(found.deck, output)
     if plot is not None:
@@ -157,16 +151,19 @@ def fit(
     modulation: Modulation = "bpsk",
     chip: ChipFile = "default",
     output: Annotated[Path | None, Option(help="Write each synapse's code, as CSV.")] = None,
+    json: Json = False,
 ) -> None:
     """Scale and round the weights, and say what does not fit."""
     _check_outputs([file, chip], output)
     with compile_notice():
         found = chip_of(chip, None).fit(job_of(file, template, channel, modulation, 7.0).network)
     codes = found.codes.tocoo()
-    shown = {"codes": codes.data, "self": found.self_codes}
+    used = {"codes": sorted(set(codes.data.tolist())), "self": sorted(set(found.self_codes.tolist()))}
+    report = {"scale": float(found.scale), "rounding": float(found.rounding), **used, "misfits": found.misfits}
     lines = {"scale": f"{found.scale:.6g}", "rounding": f"{found.rounding:.2%} of the weights"}
-    lines |= {name: " ".join(map(str, sorted(set(values.tolist()))[:32])) or "none" for name, values in shown.items()}
-    print(labelled_lines(lines | {"misfits": "; ".join(found.misfits) or "none"}))
+    lines |= {name: " ".join(map(str, values[:32])) or "none" for name, values in used.items()}
+    lines["misfits"] = "; ".join(found.misfits) or "none"
+    print(json_report("fit", report) if json else labelled_lines(lines))
     if output is not None:
         rows = [
             *zip(*codes.coords, codes.data, strict=True),
@@ -247,19 +244,23 @@ def bench(
     chip: ChipFile = "default",
     gf180: Gf180 = None,
     plot: Plot = None,
+    json: Json = False,
 ) -> None:
     """Measure each circuit beside its design equation, which is written for the level 1 models."""
     from hwanneal.chip.benches import plot_readings
 
-    _check_outputs([], None, plot)
-    readings = {}
+    _check_outputs([chip, gf180], None, plot)
+    readings, rows = {}, []
     with compile_notice():
         for name in names or hw.chip.BENCHES:
             for reading in hw.chip.bench(name.lower(), chip_of(chip, gf180)):
-                print(
-                    f"{name:<17}{reading.error:6.1%}  {'ok ' if reading.passes else 'OFF'}  {reading.name}", flush=True
-                )
                 readings[f"{name}\n{reading.name}"] = reading
+                rows.append({"bench": name, "reading": reading.name, "error": reading.error, "passes": reading.passes})
+                if not json:
+                    verdict = "ok " if reading.passes else "OFF"
+                    print(f"{name:<17}{reading.error:6.1%}  {verdict}  {reading.name}", flush=True)
+    if json:
+        print(json_report("benches", {"readings": rows}))
     if plot is not None:
         plot_readings(readings, plot)
     raise Exit(0 if all(reading.passes for reading in readings.values()) else DISAGREES)

@@ -1,7 +1,6 @@
 """`hwanneal detect`."""
 
 import contextlib
-import json as json_module
 import sys
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ import hwanneal as hw
 from hwanneal.cli.options import Quiet, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
 from hwanneal.cli.signals import METHOD_HELP, MODULATION_HELP, is_name, samples_from
-from hwanneal.cli.text import labelled_lines
+from hwanneal.cli.text import json_report, labelled_lines
 from hwanneal.support.checks import positive_number, whole_number
 from hwanneal.support.files import check_distinct, writing_whole
 
@@ -115,9 +114,7 @@ def detect(
         "output": f"{output}, {count:,} {chosen.name} symbols" + f" as {count * chosen.bits:,} bits" * bits,
         "time": f"{seconds:.3g} s",
     }
-    print(
-        json_module.dumps({"format": "hwanneal-detection", "version": 1, **report}) if json else labelled_lines(lines)
-    )
+    print(json_report("detection", report) if json else labelled_lines(lines))
 
 
 def _given_taps(text: str) -> Any:

@@ -1,6 +1,5 @@
 """`hwanneal image`."""
 
-import json as json_module
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,8 +8,9 @@ from typer import Argument, Exit, Option
 
 import hwanneal as hw
 from hwanneal.cli.image_batch import Batch
-from hwanneal.cli.options import Device, Quiet, Scheduler, Threads
+from hwanneal.cli.options import Device, Json, Quiet, Scheduler, Threads
 from hwanneal.cli.progress import compile_notice, progress_bar
+from hwanneal.cli.text import json_report
 from hwanneal.support.checks import positive_number
 from hwanneal.support.files import check_distinct
 from hwanneal.support.plots import ANIMATION_SUFFIXES, check_plot_path
@@ -49,7 +49,7 @@ def image(
     scheduler: Scheduler = None,
     list_all: Annotated[bool, Option("--list", help="List the library.")] = False,
     describe: Annotated[bool, Option("--describe", help="Print TEMPLATE, as a template file.")] = False,
-    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Run a cellular network's TEMPLATE on INPUT until it has settled, and write OUTPUT."""
@@ -86,8 +86,8 @@ def image(
         options |= {"device": device.lower(), "executor": executor and Workers(threads, executor)}
         batch = Batch(job, options, plot, animation, show)
         batch.process(input, output)
-    report = {"format": "hwanneal-image", "version": 1, "template": job.name, "images": batch.reports}
-    print(json_module.dumps(report | {"errors": batch.errors}) if json else batch.summary())
+    report = {"template": job.name, "images": batch.reports, "errors": batch.errors}
+    print(json_report("image", report) if json else batch.summary())
     unsettled = [report for report in batch.reports if report["status"] in _ENDINGS and not report["timed"]]
     for line in batch.errors + [f"{report['input']}: {_ENDINGS[report['status']]}" for report in unsettled]:
         print("hwanneal:", line, file=sys.stderr)

@@ -1,6 +1,5 @@
 """`hwanneal learn`."""
 
-import json as json_module
 import sys
 import time
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import hwanneal as hw
+from hwanneal.cli.options import Json
 from hwanneal.cli.progress import compile_notice
-from hwanneal.cli.text import labelled_lines
+from hwanneal.cli.text import json_report, labelled_lines
 from hwanneal.support.files import check_distinct, check_writable
 
 NOT_EXACT = 3  # the exit status
@@ -22,7 +22,7 @@ def learn(
     output: Annotated[Path | None, Option(help="Write the template file. By default it is printed.")] = None,
     radius: Annotated[int, Option(help="1 for 3 x 3, up to 3.")] = 1,
     time_limit: Annotated[float, Option(help="Seconds, after which no further wave is tried.")] = 40.0,
-    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    json: Json = False,
 ) -> None:
     """Find a template that turns each INPUT into its TARGET, and say how far its weights may be off."""
     from hwanneal.cellular.files import as_text
@@ -50,7 +50,7 @@ def learn(
         weights = {"A": template.A.tolist(), "B": template.B.tolist(), "z": template.z}
         weights |= {"boundary": template.boundary, "state": template.state}
         figures = {"wrong": wrong, "cells": cells, "coverage": coverage, **robustness._asdict(), "seconds": seconds}
-        print(json_module.dumps({"format": "hwanneal-learned", "version": 1, **weights, **figures}))
+        print(json_report("learned", weights | figures))
     else:
         rates = ", ".join(f"{rate:.0%} at {error:.0%}" for error, rate in robustness.success.items())
         lines = {

@@ -1,6 +1,5 @@
 """`hwanneal reproduce`."""
 
-import json as json_module
 import sys
 import time
 from pathlib import Path
@@ -8,8 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hwanneal.cli.options import Quiet
+from hwanneal.cli.options import Json, Quiet
 from hwanneal.cli.progress import compile_notice, progress_bar
+from hwanneal.cli.text import json_report
 from hwanneal.support.checks import one_of
 from hwanneal.support.files import check_writable, write_whole
 
@@ -20,7 +20,7 @@ def reproduce(
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Take fewer trials.")] = False,
     output: Annotated[Path, Option(help="The folder for report.html and its plots.")] = Path("hwanneal-report"),
-    json: Annotated[bool, Option("--json", help="Print a JSON list, with an object for each experiment.")] = False,
+    json: Json = False,
     quiet: Quiet = False,
 ) -> None:
     """Compute the thesis's tables and figures, and report which of its claims hold."""
@@ -37,6 +37,7 @@ def reproduce(
         records = run_all(chosen, quick, output, lambda share, title: show(time.perf_counter() - began, share, title))
     write_whole(report, page(records, quick).encode())
     lines = [f"{each['chapter']}  {each['name']:<22}{each['covers']:<32}{each['verdict']}" for each in records]
-    print(json_module.dumps(records) if json else "\n".join([*lines, "", tally(records), f"The report is {report}"]))
+    summary = "\n".join([*lines, "", tally(records), f"The report is {report}"])
+    print(json_report("experiments", {"experiments": records}) if json else summary)
     for reason in {each["method"] for each in records if each["verdict"] == "not run"}:
         print("hwanneal: some circuits were not run:", reason, file=sys.stderr)

@@ -1,6 +1,5 @@
 """`hwanneal simulate`."""
 
-import json as json_module
 import math
 from collections import Counter
 from pathlib import Path
@@ -10,7 +9,7 @@ from typer import Argument, Option
 
 import hwanneal as hw
 from hwanneal.cli.progress import compile_notice
-from hwanneal.cli.text import labelled_lines, parse_numbers
+from hwanneal.cli.text import json_report, labelled_lines, parse_numbers
 from hwanneal.support.files import check_distinct
 from hwanneal.support.plots import ANIMATION_SUFFIXES, check_plot_path
 
@@ -55,7 +54,7 @@ def simulate(
         except TypeError as error:  # a wrong kind of value in the file
             raise hw.FormatError(f"{file}: {error}") from None
         report = _report(run)
-        print(json_module.dumps(report) if json else _summary(str(file), run, report))
+        print(json_report("run", report) if json else _summary(str(file), run, report))
         if output is not None:
             hw.save_trace(run, output)
         if plot is not None:
@@ -76,8 +75,6 @@ def _report(run: "Run") -> dict[str, Any]:
         "saturation_gain": hw.saturation_gain(run.network) if has_gain else math.inf,
     }
     return {
-        "format": "hwanneal-run",
-        "version": 1,
         "status": np.asarray(run.status).tolist(),
         **{name: getattr(run, name) for name in ("time", "gain", "method", "steps", "seed")},
         **{name: gain if gain < math.inf else None for name, gain in gains.items()},

@@ -1,7 +1,8 @@
 """The text that all commands read and print alike."""
 
+import json
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Number = TypeVar("Number", int, float)
 
@@ -23,6 +24,10 @@ def parse_range(option: str, text: str) -> list[float]:
     if len(others) > 1 or not 0 <= steps <= 10_000 or (others and 0 < abs(last - first) < abs(step)):
         raise ValueError(f"{option} must be first:last:step, with 1 to 10,000 steps; got {text!r}")
     return [round(first + place * step, 9) for place in range(int(steps + 1e-9) + 1)]
+
+
+def json_report(kind: str, report: dict[str, Any]) -> str:
+    return json.dumps({"format": f"hwanneal-{kind}", "version": 1, **report})
 
 
 def labelled_lines(lines: dict[str, str]) -> str:

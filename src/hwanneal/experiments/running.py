@@ -13,7 +13,6 @@ from hwanneal.support.plots import finish_plot
 
 CHAPTERS = [module.CHAPTER for module in (optimization, recurrent, converter, arrays, receiver, circuits)]
 EXPERIMENTS = [experiment for chapter in CHAPTERS for experiment in chapter.experiments]
-VERSION = 1
 
 
 def _attempt(experiment: Experiment, quick: bool) -> tuple[Findings, float]:
@@ -44,7 +43,6 @@ def _record(experiment: Experiment, findings: Findings, seconds: float, folder: 
         "table": findings.table,
         "plots": plots,
         "seconds": seconds,
-        "version": VERSION,
     }
 
 

@@ -37,6 +37,8 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Curves:
+    """A `Point` for each method and Eb/N0. Printed, it is a table."""
+
     channel: str
     modulation: str
     block: int

@@ -36,18 +36,24 @@ class _Paths(NamedTuple):
 
     Attributes:
         pending: as [half, path, part, delay], what each path's symbols will add to the coming samples.
-        keys: each path's last symbols; of two paths with one key, only the better can win.
+        keys: a hash of the symbols in the channel's memory; of two paths with one key, only the better can win.
         parents: with `symbols`, each step's paths, as [step, path].
     """
 
     axis: np.ndarray
     axes: int
-    key_mask: np.uint64
+    key_factors: np.ndarray
     pending: np.ndarray
     metrics: np.ndarray
     keys: np.ndarray
     parents: np.ndarray
     symbols: np.ndarray
+
+
+def _key_factors(memory: int) -> np.ndarray:
+    """Any `memory` of them in turn hold 64 twos, so a key forgets a symbol when the channel does."""
+    twos = np.diff(64 * np.arange(memory + 1) // memory).tolist()
+    return np.array([(0x9E3779B97F4A7C15 << count) % 2**64 for count in twos], np.uint64)
 
 
 def m_algorithm(blocks: Blocks, paths: int) -> np.ndarray:
@@ -66,7 +72,7 @@ def m_algorithm(blocks: Blocks, paths: int) -> np.ndarray:
     room = _Paths(
         np.linspace(-modulation.peak, modulation.peak, modulation.levels, dtype=np.float32),
         modulation.axes,
-        np.uint64(2 ** min(modulation.bits * max(memory, 1), 64) - 1),
+        _key_factors(max(memory, 1)),
         np.zeros((2, paths, 2, width), np.float32),
         np.zeros((2, paths)),
         np.zeros((2, paths), np.uint64),
@@ -111,6 +117,7 @@ def _extend(paths: _Paths, step: int, alive: int, lead: np.float32, noise: np.fl
     """By each path's two nearest levels on each axis."""
     axis, old, count, most = paths.axis, step % 2, 0, paths.metrics.shape[1]
     levels, reach = len(axis), 1 / (lead * (axis[1] - axis[0]))
+    key_factor = paths.key_factors[step % len(paths.key_factors)]
     for parent in range(alive):
         real, imaginary = sample.real - paths.pending[old, parent, 0, 0], sample.imag - paths.pending[old, parent, 1, 0]
         low, other_low = (
@@ -129,7 +136,7 @@ def _extend(paths: _Paths, step: int, alive: int, lead: np.float32, noise: np.fl
                     metric += (imaginary - lead * axis[other]) ** 2 + noise * (axis[0] ** 2 - axis[other] ** 2)
                     symbol = level * levels + other
                 if count < most or metric < paths.metrics[1 - old, most - 1]:
-                    key = (paths.keys[old, parent] * np.uint64(levels**paths.axes) + np.uint64(symbol)) & paths.key_mask
+                    key = paths.keys[old, parent] * key_factor + np.uint64(symbol)
                     count = _offer(paths, step, count, metric, key, parent, symbol)
     return count
 

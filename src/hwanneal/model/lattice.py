@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 CELLS = CHUA_YANG, FULL_SIGNAL_RANGE, DISCRETE_TIME = "chua-yang", "full-signal-range", "discrete-time"
-SIGNALS = NOTHING, OUTPUT, INPUT, STATE = range(4)
+NOTHING, OUTPUT, INPUT, STATE = range(4)
 TO, SOURCE, SHIFT, READS, MINUS, FIRST_RAMP, LAST_RAMP = 0, 1, 2, 5, 6, 7, 8  # the columns of `Links.taps`
 _STEEPEST = 1e20
 

@@ -59,6 +59,7 @@ class Converter:
         return (np.rint(output) @ self.worths).astype(int)
 
     def convert(self, input: Any, annealed: bool = True, **options: Any) -> Any:
+        """The code for an input, or for each of several."""
         return self.decode(self.run(input, annealed, **options).output)
 
     def transfer_curve(

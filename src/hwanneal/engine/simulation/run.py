@@ -82,6 +82,7 @@ class Run:
 
     @functools.cached_property
     def energy(self) -> Any:
+        """That of the last outputs, at the last gain."""
         energies = energy_of(self.network, self.output.reshape(-1, self.network.cells), self.gain, self.drives)
         return energies if self.is_batch else float(energies[0])
 
@@ -100,4 +101,5 @@ class Run:
 
     @property
     def settled(self) -> Any:
+        """Whether the `status` is settled."""
         return self.status == "settled"
