@@ -17,7 +17,7 @@ a { color: #1f5fa8 }
 table { border-collapse: collapse; width: 100%; margin: .75rem 0; font-size: .92rem }
 th, td { text-align: left; vertical-align: top; padding: .3rem .6rem; border-bottom: 1px solid #dde2e8 }
 .plots { display: flex; flex-wrap: wrap; gap: .5rem; align-items: center }
-.plots img { max-width: 100% }
+.plots img { max-width: 100%; zoom: 0.6 }
 .claims td:first-child { width: 38% } .claims td:nth-child(2) { width: 22% } .claims td:last-child { width: 8rem }
 .verdict { white-space: nowrap; font-weight: 600 }
 .holds { color: #1d7337 } .holds-in-part, .not-run { color: #8a5a00 } .does-not-hold { color: #b3261e }
@@ -57,7 +57,7 @@ def _section(record: dict[str, Any]) -> str:
     if record["table"]:
         headings, *rows = ([escape(cell) for cell in row] for row in record["table"])
         parts.append(_table(headings, rows))
-    plots = (f'<a href="{plot}"><img src="{plot}" srcset="{plot} 1.75x" alt="{title}"></a>' for plot in record["plots"])
+    plots = (f'<a href="{plot}"><img src="{plot}" alt="{title}"></a>' for plot in record["plots"])
     return "\n".join([*parts, '<div class="plots">', *plots, "</div>"])
 
 
