@@ -8,7 +8,7 @@ demo: .venv/has-solver
 
 # make test EXTRAS="cluster gpu" also runs the tests that need those.
 test: .venv/has-test $(EXTRAS:%=.venv/has-%)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

@@ -252,8 +252,8 @@ def bench(
     _check_outputs([chip, gf180], None, plot)
     readings, rows = {}, []
     with compile_notice():
-        for name in names or hw.chip.BENCHES:
-            for reading in hw.chip.bench(name.lower(), chip_of(chip, gf180)):
+        for name in map(str.lower, names or hw.chip.BENCHES):
+            for reading in hw.chip.bench(name, chip_of(chip, gf180)):
                 readings[f"{name}\n{reading.name}"] = reading
                 rows.append({"bench": name, "reading": reading.name, "error": reading.error, "passes": reading.passes})
                 if not json:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import time
+import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -29,6 +30,11 @@ def _helper_digest() -> str:
 
 class _QuickCache(FunctionCache):
     """Loads machine code without first importing all of Numba's compiler, which would double a command's start-up."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Numba numbers its files, so workers that compile at once could each index the other's code.
+        self._cache_file._data_name = lambda _: f"{self._impl.filename_base}.{uuid.uuid4().hex[:12]}.nbc"
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
