@@ -38,7 +38,6 @@ def test_the_stored_scales_are_the_measured_ones(level):
         {"inertia": 0.7},
         {"state_limit": 1.5},
     ],
-    ids=str,
 )
 def test_behavioral_decks_follow_the_simulator(options):
     found = verify(
