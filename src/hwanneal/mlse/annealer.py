@@ -179,7 +179,7 @@ def _search_block(
             room.owed[line] = max(
                 room.owed[line] - 1,
                 recipe.retries * (room.moves[line] > (turn == 0)),
-                room.is_odd[line] > max(turn - replicas + 1, 0),
+                np.int64(room.is_odd[line] > max(turn - replicas + 1, 0)),
             )
     return is_doubtful
 
