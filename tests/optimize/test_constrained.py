@@ -59,6 +59,18 @@ def test_discrete_models_reach_what_enumeration_finds(seed):
     assert solution.objective == pytest.approx(model.energy(solution.assignment))
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_default_search_leaves_a_frustrated_models_first_valley(seed):
+    rng, model, every = np.random.default_rng(seed), dimod.DQM(), np.indices((10,) * 5).reshape(5, -1)
+    energies = np.zeros(10**5)
+    for name in range(5):
+        model.add_variable(10, name)
+    for one, other in itertools.combinations(range(5), 2):
+        model.set_quadratic(one, other, table := rng.normal(size=(10, 10)))
+        energies += table[every[one], every[other]]
+    assert hw.solve(model, seed=1).objective == pytest.approx(energies.min())
+
+
 def knapsack(rng):
     weights = rng.integers(1, 1000, (4, 30))
     return hw.IntegerProgram(

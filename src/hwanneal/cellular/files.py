@@ -97,7 +97,7 @@ def _template_lines(template: Template) -> list[str]:
         return as_written(value, template.grid, depth * (template.layers > 1))
 
     fields = [_FIELDS[key] for key in dict.fromkeys((*_TEXTS, *_FIELDS)) if key != "nonlinear"]
-    changed = [field.name for field in fields if not np.array_equal(getattr(template, field.name), field.default)]
+    changed = [field.name for field in fields if np.array(getattr(template, field.name)).tolist() != field.default]
     lines = ["", "[[template]]", *_assignments({key: written(key, getattr(template, key)) for key in changed})]
     for term in template.nonlinear:
         lines += [

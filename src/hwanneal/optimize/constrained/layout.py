@@ -17,9 +17,19 @@ class Layout(NamedTuple):
     strides: np.ndarray
 
     def values(self, outputs: np.ndarray) -> np.ndarray:
-        values = self.least.copy()
-        values[self.order] += self.strides[self.order] * outputs
+        values = np.tile(self.least, (*outputs.shape[:-1], 1))
+        values[..., self.order] += self.strides[self.order] * outputs
         return values.astype(np.int64)
+
+    def every_assignment(self, most: int) -> np.ndarray | None:
+        """As rows of values; None if there are more than `most`."""
+        starts, sizes = self.network.starts[:-1].astype(np.int64), np.diff(self.network.starts).astype(np.int64)
+        counts = np.where(sizes > 1, sizes, self.network.tops[starts] + 1)
+        if np.log(counts).sum() > np.log(max(most, 0.5)):
+            return None
+        picks = np.indices([int(count) for count in counts]).reshape(len(counts), -1)[self.network.units].T
+        places = np.arange(len(self.order)) - starts[self.network.units]
+        return self.values(np.where(sizes[self.network.units] > 1, picks == places, picks))
 
     def outputs(self, values: np.ndarray) -> np.ndarray:
         """Values that a cell or a group cannot take give way to ones that it can."""

@@ -15,6 +15,7 @@ from hwanneal.optimize.constrained.layout import Layout, lay_out
 from hwanneal.support.checks import finite_number, one_of, real_array
 
 MOST_VARIABLES, MOST_ENTRIES, LARGEST_BOUND, LARGEST_COEFFICIENT = 5_000_000, 100_000_000, 1e12, 1e50
+_FEW_CELLS, _TOY_ENTRIES = 50, 100_000
 
 
 def anneal_network(network: GroupNetwork, scales: Scales, attempt: Attempt) -> np.ndarray:
@@ -104,16 +105,20 @@ class IntegerProgram(ConstrainedProblem):
         return np.minimum(1e-8 + 1e-6 * ends, np.maximum(1e-5 * least, 1e-14 * ends))
 
     def _excesses(self, values: np.ndarray) -> np.ndarray:
-        sums = self.limits.matrix @ values.astype(float)
+        sums = (self.limits.matrix @ values.astype(float).T).T
         return abs(sums - sums.clip(self.limits.lower, self.limits.upper))
 
     def evaluate(self, values: np.ndarray) -> float:
+        return float(self._objectives(values))
+
+    def _objectives(self, values: np.ndarray) -> Any:
+        """Of one assignment, or of each row."""
         x, limits = values.astype(float), self.limits
         soft = 0.0
         if limits.price.any() or limits.steepness.any():
             excesses = self._excesses(values)
-            soft = (excesses * (limits.price + limits.steepness * excesses)).sum()
-        return float((x * (self.costs + self.quadratic @ x)).sum() + self.offset + soft)
+            soft = (excesses * (limits.price + limits.steepness * excesses)).sum(axis=-1)
+        return (x * (self.costs + (self.quadratic @ x.T).T)).sum(axis=-1) + self.offset + soft
 
     def shortfalls(self, values: np.ndarray) -> np.ndarray:
         excesses = self._excesses(values)
@@ -148,6 +153,15 @@ class IntegerProgram(ConstrainedProblem):
             self.costs @ np.where((self.costs > 0) == (self.sense == "min"), self.least, self.most) + self.offset
         )
 
+    @functools.cached_property
+    def _best_of_all(self) -> np.ndarray | None:
+        """For a toy, whose assignments can all be tried in a moment."""
+        every = self.layout.every_assignment(_TOY_ENTRIES // (len(self) + len(self.limits.lower)))
+        if every is None:
+            return None
+        shortfalls, energies = self.shortfalls(every), self._objectives(every) * (1 if self.sense == "min" else -1)
+        return every[np.lexsort([energies, shortfalls.sum(axis=1), np.count_nonzero(shortfalls, axis=1)])[0]]
+
     def anneal(self, attempt: Attempt) -> np.ndarray:
         return self.layout.values(anneal_network(self.layout.network, self._scales, attempt))
 
@@ -155,9 +169,14 @@ class IntegerProgram(ConstrainedProblem):
         network = self.layout.network
         if not len(network.tops):
             return values
+        if self._best_of_all is not None:
+            return self._best_of_all.copy()
         chains = Chains(network, self._scales, self.layout.outputs(values), attempt.rng)
         work = chains.period * (60 + 3 * network.sweep_work / len(network.tops))
-        periods, warmth = int(3 * attempt.sweeps * network.sweep_work / work) + 20, attempt.between(1e-4, 1e-2)
+        periods = int(3 * attempt.sweeps * network.sweep_work / work) + 20
+        # A cold walk suits large linear programs, but stays in one valley of a quadratic or a small one.
+        is_warm = attempt.number % 2 and (len(network.pairs.weights) or len(network.tops) < _FEW_CELLS)
+        warmth = attempt.between(0.03, 0.5) if is_warm else attempt.between(1e-4, 1e-2)
         for shares in attempt.ramp(warmth, warmth / 10, periods, work):
             chains.run(shares)
         return self.layout.values(chains.best)
