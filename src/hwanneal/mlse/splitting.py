@@ -30,7 +30,7 @@ def by_axis(detect: Detect, blocks: Blocks) -> np.ndarray:
 
 
 def overlap_for(memory: int) -> int:
-    """So many symbols from an unknown neighbor, a decision no longer feels it."""
+    """A decision does not feel an unknown neighbor from so many symbols away."""
     return 128 + 8 * memory
 
 
