@@ -1,7 +1,5 @@
 """Every feature through the library and the command, at a usual size and at ten times that."""
 
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -12,7 +10,7 @@ from scipy import ndimage
 import hwanneal as hw
 from benchmarks import tables
 from benchmarks.cellular import picture
-from benchmarks.overheads import MEASURED
+from benchmarks.overheads import run_measured
 
 RNG = np.random.default_rng(5)
 
@@ -93,9 +91,10 @@ def detection(suffix, taps, path, symbols):
     channel, path = RNG.normal(size=(taps, 2)) @ [1, 1j] / (2 * taps) ** 0.5, path.with_suffix(suffix)
     received = np.convolve(hw.mlse.modulate(RNG.integers(2, size=2 * symbols), "qpsk"), channel)
     received = (received + RNG.normal(0, 0.2, (len(received), 2)) @ [1, 1j]).astype(np.complex64)
-    received.tofile(path) if suffix == ".cf32" else np.savetxt(
-        path, received.view(np.float32).reshape(-1, 2), "%.5f", ","
-    )
+    if suffix == ".cf32":
+        received.tofile(path)
+    else:
+        np.savetxt(path, received.view(np.float32).reshape(-1, 2), "%.5f", ",")
     np.save(path.with_name("taps.npy"), channel)
     options = "--taps", path.with_name("taps.npy"), "--modulation", "qpsk", "--output", path.with_name(f"out{suffix}")
     return lambda: hw.mlse.detect(hw.mlse.read_recording(path), channel, "qpsk"), ["detect", path, *options]
@@ -158,10 +157,8 @@ def measure(make, size):
         library = tables.best_time(call, 1)
         if library < 10:  # it may have compiled
             library = min(library, tables.best_time(call, 1))
-        runs = []
-        command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
-        seconds = tables.best_time(lambda: runs.append(subprocess.run(command, capture_output=True, check=True)), 1)
-    return library, seconds, int(runs[0].stderr.split()[-2]) * 1024 / 1e6
+        _, seconds, megabytes = run_measured(*arguments)
+    return library, seconds, megabytes
 
 
 def tenfold(_):

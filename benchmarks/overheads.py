@@ -65,11 +65,18 @@ def start_up(_):
 
 
 # A child's own high-water mark: the operating system's figure for it would start from this process's.
-MEASURED = """
+_MEASURED = """
 import atexit, runpy, sys
 atexit.register(lambda: print(next(l for l in open("/proc/self/status") if "VmHWM" in l), file=sys.stderr))
 runpy.run_module("hwanneal", run_name="__main__")
 """
+
+
+def run_measured(*arguments):
+    """A command's output, its whole process's seconds, and its peak memory in megabytes."""
+    command, began = [sys.executable, "-c", _MEASURED, *map(str, arguments)], time.perf_counter()
+    done = subprocess.run(command, check=True, capture_output=True, text=True)
+    return done.stdout, time.perf_counter() - began, int(done.stderr.split()[-2]) * 1024 / 1e6
 
 
 def large_file(_):
@@ -84,9 +91,8 @@ def large_file(_):
             began = time.perf_counter()
             hw.read(path)
             reading = time.perf_counter() - began
-            command = [sys.executable, "-c", MEASURED, "solve", path, "--threads", "2", "--json", *options]
-            done = subprocess.run(command, check=True, capture_output=True, text=True)
-        answer, megabytes = json.loads(done.stdout), int(done.stderr.split()[-2]) * 1024 / 1e6
+            output, _, megabytes = run_measured("solve", path, "--threads", "2", "--json", *options)
+        answer = json.loads(output)
         times = map(tables.duration, (reading, answer["seconds"]))
         tables.row(
             f"{size:,}", " ".join(options) or "none", *times, f"{megabytes:.0f} MB", f"{answer['objective']:,.0f}"
